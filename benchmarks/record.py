@@ -1,5 +1,6 @@
 """What every benchmark shares: timing, and the JSON record that the book's page shows."""
 
+import csv
 import json
 import os
 import platform
@@ -15,6 +16,12 @@ from triptych.runner.catalogue import versions
 
 #: Other people's data, which may not be redistributed.
 OUTSIDE_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def true_layout(folder):
+    """Return the rows of names in the answer that lies beside a folder of outside pieces."""
+    with folder.with_suffix(".truth.csv").open(encoding="utf-8") as file:
+        return list(csv.reader(file))
 
 
 def timed(function, repeats=5):

@@ -1,6 +1,5 @@
 """`reassemble_pages` on real strips: on sheets, mixed, with some missing, and by the thousand."""
 
-import csv
 import resource
 from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
@@ -9,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
-from record import OUTSIDE_DATA, record, timed
+from record import OUTSIDE_DATA, record, timed, true_layout
 
 from triptych.shreds import Pieces, layout_accuracy, read_pieces, reassemble_pages
 from triptych.shreds.images.shredder import lay_out
@@ -21,12 +20,11 @@ SHEETS = {
     "yellow": (245, 210, 40),
     "red": (200, 40, 30),
 }
-SEED = 1000
+SEED, LAYOUTS = 3000, 3
 
 
 def truth_of(folder, prefix=""):
-    with folder.with_suffix(".truth.csv").open(encoding="utf-8") as file:
-        return [prefix + name for name in next(csv.reader(file))]
+    return [prefix + name for name in true_layout(folder)[0]]
 
 
 def right_joins(rows, truth):
@@ -36,7 +34,7 @@ def right_joins(rows, truth):
     return round(layout_accuracy(made, truth) * sum(len(row) - 1 for row in truth))
 
 
-def on_sheets(number):
+def on_sheets(number, layout):
     """Lay one page's strips on two sheets, save them as JPEG, and start again from those files."""
     folder, colour = SCANS[number], list(SHEETS)[number % len(SHEETS)]
     strips = read_pieces(folder).pictures
@@ -44,7 +42,7 @@ def on_sheets(number):
     with TemporaryDirectory() as sheets:
         for k, names in enumerate(halves):
             laid = [strips[name] for name in names]
-            sheet = lay_out(laid, SHEETS[colour], seed=[SEED, number, k], tilt=5, trim=120)
+            sheet = lay_out(laid, SHEETS[colour], seed=[SEED + layout, number, k], tilt=5, trim=120)
             Image.fromarray(sheet).save(Path(sheets, f"{k}.jpg"), quality=90)
         pieces = read_pieces(sheets)
     # One strip is as wide as two, and may be parted. Its first half then stands for it.
@@ -115,24 +113,27 @@ def thousand():
 if __name__ == "__main__":
     with ProcessPoolExecutor(2) as pool:
         bags = list(pool.map(mixed, ["marques", "marques", "isri", "isri"], [False, True] * 2))
-        sheets = list(pool.map(on_sheets, range(len(SCANS))))
+        sheets = list(pool.map(on_sheets, *np.indices((len(SCANS), LAYOUTS)).reshape(2, -1)))
         counts, judged = zip(*pool.map(with_gaps, range(len(SCANS))), strict=True)
     by_colour = {
         c: np.sum([r[1:] for r in sheets if c in (r[0], "all")], 0) for c in [*SHEETS, "all"]
     }
+    by_layout = np.reshape([r[3:] for r in sheets], (len(SCANS), LAYOUTS, 2)).sum(axis=0)
+    shares = by_layout[:, 1] / by_layout[:, 0]
     is_gap, marked, drawn = np.transpose([join for page in judged for join in page])
     record(
         "From a bag of strips to its pages",
         f"""The {len(SCANS)} real pages of the section above, with the default settings. For the
         sheets, each page's strips were laid on two pictures of one colour, tilted by up to 5°, with
-        up to 120 pixels off either end, and saved as JPEG. The thousand strips are the ten Marques
+        up to 120 pixels off either end, and saved as JPEG. Each page was laid out {LAYOUTS} times.
+        The thousand strips are the ten Marques
         pages four times over, rolled each time by a further quarter of their length.
         The method's settings were chosen while looking at these same pages, though with other
         seeds for the sheets and the gaps, so the accuracies are optimistic. Paixão and others (CVPR
         2020) report 97.7% on all 505 ISRI strips mixed, a harder task than our five pages.""",
         {
             "Pages mixed in one bag.": bags,
-            "Strips on coloured sheets.": [
+            f"Strips on coloured sheets; by layout, {min(shares):.1%} to {max(shares):.1%}.": [
                 {
                     "Sheet": colour,
                     "Returned as one page": f"{whole} of {count}",

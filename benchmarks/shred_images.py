@@ -1,11 +1,10 @@
 """`reassemble` on the contest's pieces, on other cuts of its pages and on real scans."""
 
-import csv
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from record import OUTSIDE_DATA, record, spread, timed
+from record import OUTSIDE_DATA, record, spread, timed, true_layout
 
 from triptych.shreds import Pieces, edge_features, layout_accuracy, read_pieces, reassemble
 from triptych.shreds.images.baseline import cosine_layout
@@ -14,11 +13,6 @@ from triptych.shreds.images.shredder import shred, typeset
 SHREDS = OUTSIDE_DATA / "shreds"
 SEEDS = 5
 LANGUAGE = {1: "Chinese", 2: "English", 3: "Chinese", 4: "English", 5: "English, two faces"}
-
-
-def truth_of(folder):
-    with folder.with_suffix(".truth.csv").open(encoding="utf-8") as file:
-        return list(csv.reader(file))
 
 
 def wrong_joins(layout, truth):
@@ -71,7 +65,7 @@ contest, recuts, scans, turning, pooled, pages = [], [], [], [], [], {}
 
 for number, language in LANGUAGE.items():
     folder = SHREDS / "contest" / f"attachment{number}"
-    truth, exact, seconds, undecided = truth_of(folder), 0, [], set()
+    truth, exact, seconds, undecided = true_layout(folder), 0, [], set()
     for seed in range(SEEDS):
         pieces, (reading,) = timed(lambda folder=folder: read_pieces(folder), 1)
         hidden, name = renamed(pieces, seed)
@@ -109,7 +103,7 @@ for rows, columns, lost in ((7, 12, 0), (15, 19, 0), (11, 19, 1), (11, 19, 2)):
 
 turned_scans = []
 for folder in sorted(path for path in (SHREDS / "scans").iterdir() if path.is_dir()):
-    truth = truth_of(folder)
+    truth = true_layout(folder)
     page, (seconds,) = timed(lambda folder=folder: reassemble(read_pieces(folder)), 1)
     scans.append(
         {

@@ -8,10 +8,10 @@ import numpy as np
 
 from triptych import InputError
 from triptych.shreds.images.corrections import Corrections, Pair
-from triptych.shreds.images.doubt import POOR_FIT, confidences, corroborated, fits, is_chance
+from triptych.shreds.images.doubt import ceilings, confidences, corroborated, is_chance
 from triptych.shreds.images.joins import Joins, among
 from triptych.shreds.images.lines import way_up
-from triptych.shreds.images.page import DOUBTFUL, Join, Page
+from triptych.shreds.images.page import Join, Page
 from triptych.shreds.images.pieces import Pieces
 from triptych.shreds.images.prepare import is_blank, stack_ink, white_ends, white_sides
 from triptych.shreds.images.rows import (
@@ -131,8 +131,8 @@ def reassemble(
         sure = np.array(corroborated(sure.tolist(), down, grid))
     is_told, is_gap, rise = scores[lefts, rights] > FORCED / 2, np.zeros(len(sure), bool), 0 * lefts
     if rows == 1:
-        fit, is_gap = fits(evidence, hopes, lefts, rights)
-        sure = np.minimum(sure, np.where(fit < POOR_FIT, fit - POOR_FIT + DOUBTFUL, np.inf))
+        most, is_gap = ceilings(evidence, hopes, lefts, rights)
+        sure = np.minimum(sure, most)
         # Two edges without ink say nothing of how they lie against each other.
         has_ink = np.minimum(evidence[lefts, -1], evidence[-1, rights]) < evidence[lefts, rights]
         rise = joins.raised[nodes[lefts], nodes[rights]] * has_ink * stacked.scale

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from triptych.shreds.images.page import DOUBTFUL
 from triptych.shreds.images.rows import CHOICES, NEVER, Rows, mirror, typical_join
 from triptych.shreds.strips import Array
 
@@ -47,13 +48,13 @@ def corroborated(sure: list[float], down: Array, grid: Rows) -> list[float]:
     return (across + 2 * lent).clip(max=10).ravel().tolist()
 
 
-def fits(
+def ceilings(
     scores: Array, hopes: Array, lefts: np.ndarray, rights: np.ndarray
 ) -> tuple[Array, NDArray[np.bool_]]:
-    """Return how well each join of a row of strips fits, and whether it seems to span a gap.
+    """Return the most confidence that each join of strips may have, and whether it spans a gap.
 
     The strips beside a missing one have no other partner, so no trade would show their join to be
-    false. The fit runs from 0, like the edges' next best partners, to 1, like this page's joins.
+    false. So we judge its fit: 0 is like the edges' next best partners, 1 like this page's joins.
     """
     made, hope = scores[lefts, rights], (hopes[0, lefts] + hopes[1, rights]).clip(1) / 2
     usual = hope * max(np.quantile(made / hope, 0.6), CHANCE)
@@ -64,7 +65,8 @@ def fits(
     rivals = (best * counts).sum(axis=(0, 2)) / counts.sum(axis=(0, 2)).clip(1)
     fit = (made - rivals) / np.maximum(usual - rivals, 0.15 * hope)
     both_inked = np.maximum(scores[lefts, -1], scores[-1, rights]) < 0.25 * usual
-    return fit, both_inked & (fit < GAP_FIT) & (made < GAP_SHARE * usual)
+    is_gap = both_inked & (fit < GAP_FIT) & (made < GAP_SHARE * usual)
+    return np.where(fit < POOR_FIT, fit - POOR_FIT + DOUBTFUL, np.inf), is_gap
 
 
 def is_chance(scores: Array, hopes: Array) -> bool:

@@ -5,7 +5,7 @@ upside down. The last node is the page's margin.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Joins:
     def learn(cls, stack: Stack, rng: np.random.Generator, *, two_faced: bool = False) -> Self:
         """Score pieces as given, or all their fronts followed by all their backs."""
         ink, given = stack.ink, len(stack.ink)
-        seams = _seams(ink, rng, gap=stack.gap, play=stack.play)
+        seams = _seams(ink, rng, gap=stack.gap, play=stack.play, resampled=stack.resampled)
         ink = ink if two_faced else np.concatenate([ink, ink[:, ::-1, ::-1]])
         (scores, raised), lines = _with_margin(seams, ink), None
         # Where long pieces have slipped up or down, their lines need not agree.
@@ -80,7 +80,7 @@ def among(scores: Array, nodes: np.ndarray) -> Array:
     return scores[np.ix_(index, index)]
 
 
-def _seams(ink: Ink, rng: np.random.Generator, **options: int | None) -> Seams | Colours:
+def _seams(ink: Ink, rng: np.random.Generator, **options: Any) -> Seams | Colours:
     return Seams.learn(ink, rng, **options) if ink.ndim == 3 else Colours()
 
 

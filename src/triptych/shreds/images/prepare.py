@@ -27,13 +27,15 @@ class Stack(NamedTuple):
     """Pieces at a common size.
 
     For a scan, `gap` is the columns that a seam lacks. `play` is how many rows the pieces' lengths
-    differ by, and `scale` is how many of a picture's rows make one of the `ink`.
+    differ by, and `scale` is how many of a picture's rows make one of the `ink`. Pieces that were
+    `resampled`, when cut from a sheet and turned upright, meet only to within a row.
     """
 
     ink: Ink
     gap: int | None
     play: int
     scale: float
+    resampled: bool = False
 
 
 def stack_ink(pieces: Pieces, names: Sequence[str]) -> Stack:
@@ -64,16 +66,18 @@ def stack_ink(pieces: Pieces, names: Sequence[str]) -> Stack:
     if width >= 8 * WIDEST_RIM:
         shades = [_shade(profile), _shade(profile[::-1])]
         if pieces.cut_out or longest > SCAN_LENGTH or max(shades[0][0], shades[1][0]) > 0.6:
-            # A scan's detail is finer than its edges can be trusted, at four times the work.
             left, right = (1 + int(np.flatnonzero(shade > 0.25).max(initial=0)) for shade in shades)
-            ink, gap = _halve(ink[:, :, left : width - right]), (left + right + 1) // 2
+            ink, gap = ink[:, :, left : width - right], (left + right + 1) // 2
+            # A scan's detail is finer than its edges can be trusted, at four times the work.
+            ink = _halve(_soften(ink) if pieces.sheets else ink)
             ink[ink < FAINT] = 0
     elif pieces.cut_out:  # The outermost pixels are mixed with the background.
         ink = ink[:, :, 1:-1]
     if ink.size > MOST_PIXELS:  # or the copies made later would not fit in 4 GB
         ink = _halve(ink)
     play = ink.shape[1] * (1 - min(map(len, pictures)) / max(map(len, pictures)))
-    return Stack(ink, gap, round(min(play, ink.shape[1] / 8)), longest / ink.shape[1])
+    play = round(min(play, ink.shape[1] / 8))
+    return Stack(ink, gap, play, longest / ink.shape[1], bool(pieces.sheets))
 
 
 def is_blank(ink: Ink) -> NDArray[np.bool_]:
@@ -115,6 +119,17 @@ def _stack(pictures: Sequence[Picture], to_ink: Ink | None = None) -> Ink:
 def _shade(profile: NDArray[np.int64]) -> NDArray[np.float64]:
     """Return how far each outer column is darkened by shadow or whitened by torn fibres."""
     return abs(np.log(profile[:WIDEST_RIM] / profile[WIDEST_RIM : 3 * WIDEST_RIM].mean()))
+
+
+def _soften(ink: Ink) -> Ink:
+    """Even out what cutting from a sheet does to a piece, in place."""
+    # Ink in the outermost column alone is a fleck of the background.
+    for outer, inner in (0, 1), (-1, -2):
+        ink[:, :, outer] *= ndimage.maximum_filter1d(ink[:, :, inner], 3, axis=1) > 2 * FAINT
+    # Once halved, a thin line would look different in odd and in even rows.
+    for piece in ink:
+        piece[:] = ndimage.gaussian_filter1d(piece, 1.5, axis=0)
+    return ink
 
 
 def _halve(ink: Ink) -> Ink:

@@ -66,8 +66,9 @@ class Codebook:
 
     @classmethod
     def learn(
-        cls, ink: Ink, shape: Shape, rng: np.random.Generator, gap: int | None = None
+        cls, ink: Ink, shape: Shape, rng: np.random.Generator, gap: int | None = None, slop: int = 0
     ) -> Self:
+        """Count pairs at every gap, or around a scan's `gap` and up to `slop` rows out of line."""
         stride = max(1, round(ink.size / TRAINING_PIXELS))
         before, after = (_patches(side, shape)[:, ::stride] for side in (ink[..., ::-1], ink))
         sample = np.concatenate([_sample(side, rng) for side in (before, after)])
@@ -77,6 +78,7 @@ class Codebook:
         gaps = range(MOST_LOST + 1) if gap is None else range(max(gap - 1, 0), gap + 2)
         counts = (
             _count_pairs(before[..., : max(cuts - depth - g, 0)], after[..., depth + g :], shape)
+            for after in (np.roll(after, y, axis=1) for y in range(-slop, slop + 1))
             for g in gaps
         )
         # A scan's edges are ragged, so its one table is for the gaps around the usual one.
@@ -101,7 +103,13 @@ class Seams:
 
     @classmethod
     def learn(
-        cls, ink: Ink, rng: np.random.Generator, *, gap: int | None = None, play: int | None = 0
+        cls,
+        ink: Ink,
+        rng: np.random.Generator,
+        *,
+        gap: int | None = None,
+        play: int | None = 0,
+        resampled: bool = False,
     ) -> Self:
         """Learn from a stack of pieces. A scan gives its `gap`; otherwise the best fit is used.
 
@@ -111,7 +119,7 @@ class Seams:
         wanted = SHAPES if gap is None else SCAN_SHAPES
         shapes = [s for s in wanted if 2 * s.width * s.wide + 2 < ink.shape[2]] or SHAPES[:1]
         with ThreadPoolExecutor() as pool:
-            learn = partial(Codebook.learn, some, gap=gap)
+            learn = partial(Codebook.learn, some, gap=gap, slop=int(resampled and gap is not None))
             books = list(pool.map(learn, shapes, rng.spawn(len(shapes))))
         # Trials need only the finest codebooks, and some of the right edges.
         trial = cls(books[:2])
@@ -190,16 +198,17 @@ class Colours:
     reach = 0
 
     def scores(self, left_pieces: Ink, right_pieces: Ink) -> tuple[Array, np.ndarray]:
-        edges = (
-            ink[:, :, x].reshape(len(ink), -1) for ink, x in ((left_pieces, -1), (right_pieces, 0))
-        )
-        distance = cdist(*edges, "cityblock") + 1
+        distance = self._distances(left_pieces, right_pieces)
         return 20 * np.log(np.median(distance) / distance), np.zeros(distance.shape, int)
 
     def hopes(self, ink: Ink) -> Array:
         inside = abs(ink[:, :, [-1, 0]].astype(int) - ink[:, :, [-2, 1]]).sum(axis=(1, 3)).T + 1
-        edges = (ink[:, :, x].reshape(len(ink), -1) for x in (-1, 0))
-        return 20 * np.log(np.median(cdist(*edges, "cityblock") + 1) / inside)
+        return 20 * np.log(np.median(self._distances(ink, ink)) / inside)
+
+    @staticmethod
+    def _distances(left_pieces: Ink, right_pieces: Ink) -> Array:
+        edges = left_pieces[:, :, -1], right_pieces[:, :, 0]
+        return cdist(*(edge.reshape(len(edge), -1) for edge in edges), "cityblock") + 1
 
 
 def _patches(ink: Ink, shape: Shape) -> np.ndarray:

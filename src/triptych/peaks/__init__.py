@@ -1,6 +1,6 @@
 """PeakRMSE: how well does a method locate the ridges of a phase diagram?
 
-`peak_rmse` is `true_peaks` followed by `score`. Figures are in `triptych.peaks.plots`.
+Call `peak_rmse`, or `true_peaks` and then `score`. Figures are in `triptych.peaks.plots`.
 """
 
 from triptych.peaks.curves import accuracy_envelope, curve_peaks, smooth_curves

@@ -49,7 +49,7 @@ def curve_peaks(x: ArrayLike, y: ArrayLike) -> CurvePeaks:
 
 
 def smooth_curves(curves: ArrayLike) -> Floats:
-    """Return local means along the last axis, every half step: 2n + 5 of them for n samples.
+    """Smooth curves along their last axis, giving a value every half step: 2n + 5 for n samples.
 
     Smooth the positions in the same way to find where the new samples lie.
     """
@@ -66,8 +66,9 @@ def smooth_curves(curves: ArrayLike) -> Floats:
 def accuracy_envelope(accuracy: ArrayLike) -> Floats:
     """Return the upper envelope of W's accuracy curves, each with a 1 added at both ends.
 
-    Moving a threshold over one of n nodes relabels 1/n of the samples, so the best accuracy
-    cannot fall faster than that. Steeper dips are failures of training, and are filled.
+    Moving a threshold past one of n nodes relabels 1/n of the samples. The best accuracy therefore
+    cannot fall by more than 1/n in a step. A steeper dip means that training failed, so it is
+    filled in.
     """
     accuracy = np.asarray(accuracy, dtype=float)
     padded = _pad(accuracy, 2, 1.0)

@@ -84,9 +84,10 @@ def kaufman_peak(side: int) -> float:
 def ising_snapshots(
     side: int, temperatures: ArrayLike, count: int, *, seed: int | np.random.Generator = 0
 ) -> tuple[Floats, NDArray[np.int8]]:
-    """Return `count` snapshots of that lattice at each temperature, with the temperature of each.
+    """Simulate `count` snapshots of the classical square lattice at each temperature.
 
-    They are two of Wolff's sweeps apart, and so slightly correlated.
+    Return each snapshot's temperature, and the spins. Successive snapshots are two of Wolff's
+    sweeps apart, so they are slightly correlated.
     """
     rng, scan = np.random.default_rng(seed), numbers(temperatures, "temperatures").ravel()
     for temperature in scan:

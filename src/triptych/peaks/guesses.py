@@ -24,10 +24,10 @@ Candidates = tuple[NDArray[np.intp], Floats, Floats | None]
 
 @dataclass(frozen=True, eq=False)
 class Accuracy:
-    """Marks a prediction as the accuracy curves of W (learning by confusion).
+    """Wrap the accuracy curves of W (learning by confusion), so that they are scored as such.
 
-    `curves` takes the forms of a surface on midpoints: the accuracy, from 0 to 1, with which
-    samples were told apart as lying below or above each midpoint.
+    `curves` has the same form as a surface on midpoints. Each value, from 0 to 1, is the accuracy
+    with which samples were classified as lying below or above that midpoint.
     """
 
     curves: Any
@@ -73,9 +73,10 @@ def choose_guesses(
 def fill_guesses(guesses: ArrayLike, budget: int, ends: ArrayLike, fill: Fill = "gaps") -> Floats:
     """Return the guesses to add to `guesses` so that a slice has `budget` of them.
 
-    "ends" adds the two ends in turn and "even" spaces them evenly, whatever was found. "gaps"
-    hands each to the gap with the greatest length / (k + 1.5), where k is the number that the
-    gap already holds (the leftmost on a tie), and spaces them evenly within their gaps.
+    "ends" adds the two ends in turn. "even" spaces the new guesses evenly, ignoring the old ones.
+    "gaps" gives each new guess to the gap with the greatest length / (k + 1.5), where k is the
+    number that the gap already holds. The leftmost gap wins a tie. The new guesses are then spaced
+    evenly within their gaps.
 
     >>> fill_guesses([0.25], 3, (0, 1))
     array([0.5 , 0.75])

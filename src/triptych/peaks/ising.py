@@ -70,7 +70,7 @@ class Lattice:
 
     @property
     def nearest(self) -> Integers:
-        """Pairs of neighbouring sites. Round a side of 2, a pair is joined twice."""
+        """Pairs of neighbouring sites. If a side has length 2, a pair is listed twice."""
         return self._bonds([(1,)] if len(self.shape) == 1 else [(1, 0), (0, 1)])
 
     @property
@@ -113,8 +113,8 @@ class Diagram:
     energy
         The ground energy on the nodes.
     orbit
-        For each bit string, read as a number with site 0 lowest, its orbit: the set of strings
-        that symmetry makes equally likely.
+        The orbit of each bit string: the set of strings that symmetry makes equally likely. It is
+        indexed by the string's value in binary, with site 0 as the lowest bit.
     amplitudes
         On the last axis, the square root of each orbit's probability.
     """
@@ -135,7 +135,10 @@ class Diagram:
         return (self.amplitudes[i, j] ** 2 / np.bincount(self.orbit))[self.orbit]
 
     def sample(self, n_samples: int, *, seed: Any = 0) -> tuple[Floats, NDArray[np.uint8]]:
-        """Measure every spin `n_samples` times at each node; return parameters and bits by row."""
+        """Measure all spins `n_samples` times at each node.
+
+        Return the parameters and the bits, with a row for each measurement.
+        """
         most = MAX_SAMPLES // self.energy.size
         if not (isinstance(n_samples, Integral) and 1 <= n_samples <= most):
             raise InputError(
@@ -166,7 +169,7 @@ def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diag
     Parameters
     ----------
     model
-        A name in `MODELS`, or a function like those.
+        A name in `MODELS`, or a function that takes λ₁ and returns the couplings (a, b, c).
     lattice
         A `Lattice` or its shape, of up to 20 spins.
     grid

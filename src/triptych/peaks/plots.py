@@ -79,7 +79,7 @@ def plot_true_peaks(key: TruePeaks) -> Figure:
 
 
 def plot_slices(key: TruePeaks, chosen: Mapping[str, int], *, axis: int = 0) -> Figure:
-    """Draw the chosen slices, by title, one above another."""
+    """Draw slices of the truth, one above another. `chosen` maps each title to a slice's index."""
     height = 0.7 + 1.35 * len(chosen)
     figure, axes = panels(len(chosen), height=height, squeeze=False, sharex=True, sharey=True)
     for ax, (title, index) in zip(axes.flat, chosen.items(), strict=True):
@@ -184,7 +184,7 @@ def plot_estimates(keys: Mapping[str, TruePeaks]) -> Figure:
 
 
 def plot_fim_maps(fims: Mapping[str, Sequence[Floats]], grid: Grid) -> Figure:
-    """Draw each g00 + g11, given on nodes or midpoints, on the logarithmic scale of the first."""
+    """Draw g00 + g11 for each FIM, given on nodes or midpoints. The first sets the log scale."""
 
     def on_cells(g: Floats) -> Floats:
         g = (g[1:] + g[:-1]) / 2 if g.shape[0] == len(grid[0]) else g
@@ -203,7 +203,7 @@ def plot_fim_maps(fims: Mapping[str, Sequence[Floats]], grid: Grid) -> Figure:
 
 
 def plot_ranking(table: pd.DataFrame, floor: float, blind: float) -> Figure:
-    """Draw each column's scores and their mean, the lowest first, between the floor and blind."""
+    """Draw each column's scores and their mean, best first, with lines at `floor` and `blind`."""
     names = table.mean().sort_values().index
     figure, ax = panels(height=0.9 + 0.27 * len(names))
     for row, name in enumerate(names):

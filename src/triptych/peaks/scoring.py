@@ -26,8 +26,8 @@ class Score:
     filled
         How many guesses were added because the prediction gave too few.
     peaks
-        `key.peaks`, with each peak's `nearest` guess or end, the distance to it (`error`), and
-        the guess `paired` with it one to one.
+        `key.peaks`, with each peak's `nearest` guess or end, and the distance to it (`error`).
+        `paired` is the peak's guess when peaks and guesses are paired in order.
     slices
         `key.slices`, with how many guesses were `offered` and how many `filled` in.
     guesses
@@ -51,7 +51,7 @@ class Score:
 
     @property
     def one_to_one(self) -> float:
-        """The RMSE of all peaks, outer ones too, with a slice's k-th paired to its k-th guess."""
+        """The RMSE of all peaks, outer ones too, pairing a slice's peaks and guesses in order."""
         return _rms(self.peaks["paired"] - self.peaks["position"])
 
     def along(self, axis: int) -> float | None:
@@ -87,20 +87,24 @@ def peak_rmse(
     Parameters
     ----------
     truth
-        `(g00, g11)`, indexed [λ₀, λ₁], each on the nodes or on the midpoints of its own axis, or
-        None to leave that axis out. One array serves both axes, or a one-parameter scan.
+        `(g00, g11)`, indexed [λ₀, λ₁]. Each lies on the nodes or on the midpoints of its own axis,
+        or is None to leave that axis unscored. You may instead give one array, for both axes or
+        for a scan of one parameter.
     prediction
-        Surfaces in the same forms; `Accuracy` curves; a table of `axis`, `slice`, `position` and
-        optionally `strength`; or a function `(axis, slice, budget)` that returns positions.
+        Surfaces in the same forms, or `Accuracy` curves. Or guessed positions, either as a table
+        of `axis`, `slice`, `position` and optionally `strength`, or as a function of
+        `(axis, slice, budget)`.
     grid
         `(lam0, lam1)`, or one array for a scan: increasing, evenly spaced nodes.
     prominence
-        The least prominence of an inner peak, in the truth's units. Half of it makes an outer
-        peak. By default it is chosen from the knee of the log prominences.
+        The least prominence of an inner (scored) peak, in the truth's units. A weaker peak with
+        at least half of it is outer: it adds to the budget of guesses, but is not scored. By
+        default the threshold is chosen to separate the truth's ridges from its noise.
     margin
         A peak within this fraction of the span (nodes × step) from an end is outer.
     inference_margin
-        A peak this near an end implies one on the neighbouring slices. By default, half `margin`.
+        If a peak is this near an end, the neighbouring slices are assumed to have an outer peak
+        there too. By default, half of `margin`.
     pad_slices
         Add the truth's mean at both ends of its slices, so that an end sample can be a peak.
     smooth
@@ -135,7 +139,7 @@ def score(
     rank: Rank = "prominence",
     fill: Fill = "gaps",
 ) -> Score:
-    """Score a prediction against peaks already found. The other arguments are `peak_rmse`'s."""
+    """Score a prediction against the result of `true_peaks`. See `peak_rmse` for the options."""
     if not key.slices["inner"].any():
         raise InputError(
             f"The truth has no inner peak, so there is nothing to score: no peak of prominence "

@@ -31,7 +31,7 @@ _OFFSETS = [(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1)
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """What was seen at every point of a grid. Arrays are indexed `[λ₀, λ₁]`.
+    """The snapshots and statistics from every point of a grid. Arrays are indexed `[λ₀, λ₁]`.
 
     Attributes
     ----------
@@ -42,7 +42,8 @@ class Simulation:
     bonds
         At each point, the mean number of nearest and of diagonal bonds whose spins differ.
     histogram
-        How often each pair of those numbers was seen, as a mean over the points' visits.
+        How often each pair of bond counts occurred, as a share of one point's measurements,
+        summed over the points.
     """
 
     grid: Grid
@@ -102,7 +103,7 @@ def simulate(snapshots: int, *, side: int = 20, nodes: int = 64, seed: Any = 0) 
     Parameters
     ----------
     snapshots
-        How many to keep at each point. Their number also sets the precision of the truth.
+        How many to keep at each point. More snapshots also make the FIM more precise.
     side
         The side of the periodic lattice, which must be even.
     nodes

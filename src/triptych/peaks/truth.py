@@ -14,8 +14,11 @@ from triptych.peaks.grid import Floats, Slices, cut, read_grid
 
 MARGIN = 6 / 64
 
-#: The classes of true peak. Only the first is scored; the rest are the outer peaks.
+#: The kinds of true peak. Only "inner" is scored. The other three are called outer peaks.
 KINDS = ("inner", "near end", "weak", "inferred")
+
+# The constants for the default prominence, here and in `_choose_prominence` and its helpers, were
+# chosen on the Ising models and on synthetic ridges.
 
 #: Noise raises a peak about every third sample. Ridges seldom come three in a row this close.
 CROWDED_STEPS = 5
@@ -26,7 +29,7 @@ FAINT, NEGLIGIBLE = 1 / 20, 1e-4
 
 @dataclass(frozen=True, eq=False)
 class TruePeaks:
-    """The answer key, which depends on the truth alone.
+    """The true peaks, and how many guesses each slice allows. They depend on the truth alone.
 
     Attributes
     ----------
@@ -63,7 +66,7 @@ def true_peaks(
     inference_margin: float | None = None,
     pad_slices: bool = True,
 ) -> TruePeaks:
-    """Return the peaks of the truth, each with its class. The arguments are as in `peak_rmse`.
+    """Find the peaks of the truth, and the kind of each. The arguments are as in `peak_rmse`.
 
     >>> key = true_peaks([1, 9, 1, 1, 2.5, 1, 7, 1, 1], range(9), prominence=2, margin=0.2)
     >>> key.peaks["kind"].tolist(), key.budget()
@@ -137,10 +140,15 @@ def _label(
 def _choose_prominence(maxima: dict[int, CurvePeaks], surfaces: dict[int, Slices]) -> float:
     """Return a threshold above the knee of the log prominences, or below the ridges if no noise.
 
-    Any sorted list has a knee, so first look for noise. If there is some, the log prominences
-    fall through the ridges and level off on it. The knee is the point furthest below the chord
-    from the largest to where the loudest tenth of the noise begins: quieter noise, which may lie
-    in another part of the diagram, has no say.
+    Any sorted list has a knee, so first look for noise. If fewer than three peaks, or than one in
+    ten, look like noise, the threshold is half the smallest prominence of the others. Ripples
+    count as noise too, with everything below them, if there are three or they are one peak in ten.
+
+    Otherwise the sorted log prominences fall through the ridges and level off on the noise. The
+    knee is the point furthest below the chord from the largest prominence to where the largest
+    tenth of the noise begins. Smaller noise is ignored, as it may lie elsewhere in the diagram.
+    The threshold is halfway, on a log scale, from the knee to the median peak above it. It is kept
+    between 1.5 and 3 times the knee, and never exceeds the largest prominence.
     """
     maxima = {axis: peaks for axis, peaks in maxima.items() if peaks.curve.size}
     if not maxima:
@@ -163,7 +171,11 @@ def _choose_prominence(maxima: dict[int, CurvePeaks], surfaces: dict[int, Slices
 
 
 def _like_noise(peaks: CurvePeaks) -> NDArray[np.bool_]:
-    """Mark the peaks that are hemmed in by their like, faint and many, or negligible."""
+    """Return which peaks look like noise, for any of three reasons.
+
+    A peak is crowded if it has a close neighbour on each side with at least a tenth of its
+    prominence. Or it is one of three or more faint peaks in its slice. Or it is negligible.
+    """
     size = peaks.prominence
     close = (np.diff(peaks.position) <= CROWDED_STEPS) & (np.diff(peaks.curve) == 0)
     on_left, on_right = close & (size[:-1] >= size[1:] / 10), close & (size[1:] >= size[:-1] / 10)

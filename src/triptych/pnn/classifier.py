@@ -20,16 +20,16 @@ from triptych.pnn.threads import share_rows
 class PNNClassifier(ClassifierMixin, BaseEstimator):
     """Choose the class whose prior times mean Gaussian kernel, exp(−d²/2σ²), is largest.
 
-    X is taken as given, so standardise it first. Columns that never vary in training are ignored.
+    X is not scaled, so standardise it first. Columns that never vary in training are ignored.
 
     Parameters
     ----------
     sigma
         The kernel's width, in the units of X: a number, a dict of one width per class label, or
-        a list of one width per feature. The type decides which is meant, never the length.
+        a list of one width per feature. A list is never read as widths per class.
     priors
-        "uniform" compares class means, so a class is not outvoted for being rare. "empirical"
-        compares class sums. A dict gives each class label a positive weight.
+        "uniform" gives every class the same weight, which protects rare classes. "empirical"
+        weights each class by its size. A dict gives each class label a positive weight.
 
     Attributes
     ----------
@@ -68,7 +68,7 @@ class PNNClassifier(ClassifierMixin, BaseEstimator):
         return self._store(X, y, classes, reset=not hasattr(self, "classes_"))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return each row's most probable label; of equal scores, the first in `classes_`."""
+        """Return each row's most probable label. A tie goes to the first in `classes_`."""
         best = self._log_scores(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -47,7 +47,7 @@ class Dataset:
 
     @cached_property
     def groups(self) -> np.ndarray:
-        """A number for each row, which it shares only with rows of identical measurements."""
+        """A group number for each row. Rows with identical measurements share a number."""
         return np.unique(self.X, axis=0, return_inverse=True)[1]
 
     def rows(self, chosen: np.ndarray) -> "Dataset":
@@ -55,14 +55,14 @@ class Dataset:
         return replace(self, X=self.X[chosen], y=self.y[chosen])
 
     def splits(self, count: int, seed: int) -> list[tuple["Dataset", "Dataset"]]:
-        """Return `count` random (training, test) tables, 70 to 30 within each class."""
+        """Return `count` random (training, test) pairs, with 30% of each class in the test."""
         splitter = StratifiedShuffleSplit(count, test_size=TEST_SHARE, random_state=seed)
         return [(self.rows(train), self.rows(test)) for train, test in self.folds(splitter)]
 
     def folds(self, splitter: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return a scikit-learn splitter's pairs of row numbers, with copies kept on one side.
 
-        A held-out row whose twin is stored would be no test at all.
+        A held-out row with a copy in training would make the score too optimistic.
         """
         groups = self.groups
         labels = self.y[np.unique(groups, return_index=True)[1]]

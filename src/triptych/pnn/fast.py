@@ -8,7 +8,10 @@ from triptych import InputError
 from triptych.pnn import kernels
 from triptych.pnn.classifier import class_weights
 
-#: The narrowest and the widest shared σ between which every change of label is found.
+#: The range of a shared σ in which every change of label is found, giving the exact error curve.
+#: A class's log score is convex in 1/2σ², so between two widths it lies under its chord and over
+#: its tangents. Those bounds decide a row's label over whole ranges. `kernels.label_steps` splits
+#: the ranges left in doubt, and finds each change of label by Newton's method.
 TRACED = (1e-3, 100.0)
 
 

@@ -37,9 +37,11 @@ class CrossValidatedError:
     """One minus the mean score over folds, for a whole population of widths at once.
 
     Build it once, then call it or `tune` it as often as you like. The first call with a shared σ
-    traces the whole error curve, and later ones look it up. TunedPNNClassifier describes the
-    arguments. With `metric`, each split learns metrics from its own training rows, and the widths
-    are those of the kernel in their spaces. `members` then pairs each with its fitted scaling.
+    computes the whole error curve, so later calls only look values up. TunedPNNClassifier
+    describes the arguments.
+
+    With `metric=True`, each split learns metrics from its own training rows, and the widths apply
+    after the metric. `members` then lists the metrics, each with its fitted scaling.
 
     >>> error = CrossValidatedError([[0], [1], [2], [7], [8], [9]], list("aaabbb"), cv=3)
     >>> error([0.1, 1.0]).tolist()
@@ -122,7 +124,10 @@ class CrossValidatedError:
         return other
 
     def __call__(self, sigma: ArrayLike, widths: Widths = "shared") -> np.ndarray:
-        """Return an error for each of m candidates: (m,) or (m, 1), (m, classes), (m, features)."""
+        """Return the error of each of m candidates.
+
+        `sigma` has shape (m,) or (m, 1) for a shared width, or else (m, classes) or (m, features).
+        """
         sigma = self._population(sigma, widths)
         if _traced(sigma, widths):
             edges, errors = self._curve
@@ -141,8 +146,9 @@ class CrossValidatedError:
     def log_loss(self, sigma: ArrayLike, widths: Widths = "shared") -> tuple[float, np.ndarray]:
         """Return one candidate's mean log-loss, and its gradient with respect to log σ.
 
-        It leaves out one row at a time if `cv` is a count and there are no groups, transformer or
-        resampler, and otherwise one fold. A row whose class is then absent does not count.
+        It leaves out one row at a time if `cv` is a number and there are no groups, transformer,
+        resampler or metric. Otherwise it leaves out one fold at a time. A row is skipped if no
+        other row of its class remains.
         """
         (sigma,), folds = self._population(np.reshape(sigma, (1, -1)), widths), self._loss_folds
         # A class's mean is over one sample fewer when a query is left out; its sum needs no help.

@@ -19,7 +19,7 @@ GRID_POINTS = 40
 
 @dataclass(frozen=True)
 class Search:
-    """What a search found, and how. Population 0 is the one drawn before the first iteration."""
+    """A search's best point and its history. Population 0 is the starting population."""
 
     x: np.ndarray  # the best point; of equals, the first found
     fitness: float
@@ -151,7 +151,7 @@ def check_budget(
 
 
 def sma_weights(fitness: np.ndarray, r: np.ndarray) -> np.ndarray:
-    """Return W for each agent and coordinate, given uniform draws `r` of that shape."""
+    """Return the slime mould weight W for each agent and coordinate, from uniform draws `r`."""
     order = fitness.argsort(kind="stable")
     best, worst = fitness[order[0]], fitness[order[-1]]
     size = np.log10((fitness - best) / ((worst - best) or 1) + 1)
@@ -167,10 +167,11 @@ def sma_step(
     remaining: float,
     draws: np.ndarray,
 ) -> np.ndarray:
-    """Return the agents `x` after each coordinate has approached `best` or contracted.
+    """Move the agents `x` by one step. Each coordinate approaches `best` or shrinks towards zero.
 
-    `p` is each agent's chance of approaching and `remaining` is 1 − t/T. `draws` stacks five
-    uniform arrays shaped like `x`, for the choice of move, vb, vc, agent A and agent B.
+    `p` is each agent's probability of approaching, and `remaining` is 1 − t/T at iteration t of T.
+    `draws` stacks five uniform arrays shaped like `x`. They choose the move, the step factors vb
+    and vc, and the two random agents A and B.
     """
     vb, vc = np.arctanh(remaining) * (2 * draws[1] - 1), remaining * (2 * draws[2] - 1)
     x_a, x_b = x[(draws[3:] * len(x)).astype(np.intp), np.arange(x.shape[1])]
@@ -245,8 +246,8 @@ def _random(run: _Run) -> None:
 
 
 #: Each is called as `(objective, lower, upper, *, population, iterations, patience, tolerance,
-#: rng, start)`. It stops early once `patience` iterations have gained no more than `tolerance`.
-#: `start`, a known good point, joins the first population.
+#: rng, start)`. It stops early once the best fitness has fallen by no more than `tolerance` over
+#: `patience` iterations. `start`, a known good point, joins the first population.
 OPTIMISERS: dict[str, Callable[..., Search]] = {
     "sma": partial(_search, _sma),
     "sma-repaired": partial(_search, _sma, recentre=True, rescale=True),

@@ -23,26 +23,29 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
     ----------
     search
         "sma-repaired", "sma" (as published), "pso", "ga", "grid", "random", or "gradient" (L-BFGS
-        on the log-loss). "sma" moves σ itself and the rest log σ, in one range from one start.
-        Or a function like those in `OPTIMISERS`, which may return nothing.
+        on the log-loss). All use the same range and starting point. "sma" searches over σ, and the
+        rest over log σ. You may also give a function like those in `OPTIMISERS`. It need not
+        return anything, since the best point that it tries is kept.
     widths
         "shared" for one σ, or one per "class" or "feature". "metric" learns ten linear maps of the
-        columns, searches for one σ in their spaces, and averages their networks.
+        columns, builds a network on each with the same σ, and averages their probabilities.
     scaling
-        "z-scores", or those of each column's "arcsinh" or "ranks". "auto" takes the one of least
-        leave-one-out loss. None means z-scores, or with a transformer nothing more.
+        "z-scores" standardises each column. "arcsinh" and "ranks" transform it first. "auto" picks
+        the one with the lowest leave-one-out loss. None means z-scores, or no further scaling if
+        there is a transformer.
     population, iterations
-        The budget: candidates in each iteration, and iterations at most.
+        The number of candidates in each iteration, and the most iterations.
     patience, tolerance
-        Stop once `patience` iterations have gained no more than `tolerance`. None never stops.
+        Stop once the error has fallen by no more than `tolerance` over `patience` iterations.
+        With `patience=None` the search never stops early.
     bounds
         The least and greatest σ, in standard deviations.
     prescan
-        Try a few widths across `bounds`, then search between the neighbours of the best. A bound
-        that a search ends on moves out tenfold. False keeps to `bounds`.
+        Try a few widths across `bounds`, then search between the neighbours of the best. If the
+        search ends on a bound, that bound moves out tenfold. False stays within `bounds`.
     around_shared
-        Find the best shared σ first, then keep class widths within a factor of 2 of it and feature
-        widths within 10. False lets each roam over the whole range.
+        Find the best shared σ first. Then keep class widths within a factor of 2 of it, and
+        feature widths within a factor of 10. False searches the whole range for each width.
     scoring
         "accuracy" or "f1_macro".
     cv
@@ -50,26 +53,28 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
     priors
         As for PNNClassifier.
     transformer
-        Replaces the z-scores, so it must scale too. It is given X as it came, and is fitted on
-        each fold's training rows.
+        Your own preprocessing. It replaces the z-scores, so it must scale the columns too. It
+        receives X unchanged, and is fitted on each fold's training rows.
     resampler
-        Has `fit_resample`, as SMOTE does. Sees each fold's training rows, once transformed.
+        Anything with `fit_resample`, such as SMOTE. It runs on each fold's training rows, after
+        the transformer.
     random_state
         Seeds the folds, the search, and a transformer or resampler that has no seed of its own.
 
     Attributes
     ----------
     sigma_, error_
-        The chosen widths, and their cross-validated error.
+        The chosen widths, and their cross-validated error. That error is an optimistic estimate,
+        because the widths were chosen to minimise it.
     history_, n_evaluations_, bounds_
         The error after each iteration, the candidates tried, and the range searched in the end.
     scaling_, classes_
         The scaling used, and the sorted labels.
     members_
-        The networks that are averaged. Each is a fitted transformer, the metric that follows it
-        or None, and a PNNClassifier that stores the rows as those two leave them.
+        The networks that are averaged. Each member holds a fitted transformer, a metric (or None),
+        and a PNNClassifier that stores the rows after those two have been applied.
     transformer_, network_
-        Those of the first member, which without a metric is the only one.
+        The first member's transformer and network. Without a metric, there is only one member.
 
     Examples
     --------
@@ -158,7 +163,7 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each row's most probable label; of equal scores, the first in `classes_`."""
+        """Return each row's most probable label. A tie goes to the first in `classes_`."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

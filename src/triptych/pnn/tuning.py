@@ -18,7 +18,7 @@ Optimiser = Callable[..., Any]
 
 #: The names that `tune` and TunedPNNClassifier take as `search`.
 SEARCHES = (*OPTIMISERS, "gradient")
-_PROBES = np.array([0.01, 0.1, 0.5, 1, 2])
+_PROBES = np.array([0.01, 0.1, 0.5, 1, 2])  # the pre-scan's widths, if they suit the bounds
 _WIDEN = 10  # how far a bound moves when the best width is on it
 _AROUND = {"class": 2, "feature": 10}  # how far one width may stray from the shared optimum
 
@@ -30,13 +30,14 @@ class Tuning:
     Attributes
     ----------
     sigma
-        As PNNClassifier takes it: a number, a dict by class or an array by feature.
+        The best widths, in a form that PNNClassifier takes: a number, a dict by class or an array
+        by feature.
     error
         The cross-validated error at `sigma`.
     history
         The error of the search's choice at the start, and after each iteration.
     evaluations
-        The number of candidates tried, with those of the pre-scan and of any shared search.
+        The number of candidates tried, including the pre-scan and any search for a shared width.
     bounds
         The range that was searched in the end.
     positions

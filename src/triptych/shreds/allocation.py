@@ -23,7 +23,8 @@ def allocate(worth: ArrayLike, costs: ArrayLike, budgets: ArrayLike) -> Plan:
     """Maximise `worth @ pages` subject to `costs @ pages <= budgets` and `pages >= 0`.
 
     `costs` has a row per resource and a column per treatment. A shadow price is the value that
-    one more unit of a budget adds. Where the optimum has a kink, it lies between the two slopes.
+    one more unit of a budget would add. If adding a unit gains less than removing one loses, the
+    price lies between the two.
 
     >>> allocate(worth=[1, 3], costs=[[1, 2]], budgets=[10]).prices.tolist()
     [1.5]

@@ -34,8 +34,9 @@ def layout_accuracy(layout: Sequence[Sequence[str]], truth: Sequence[Sequence[st
 def greedy_mistakes(order: Sequence[int], truth: Sequence[int]) -> dict[str, int]:
     """Count the wrong joins of a chain built from left to right, by cause.
 
-    A join is `outscored` if the true neighbour was still free, `taken` if the chain had already
-    used it, and `overrun` if the chain had reached the page's right edge with strips left over.
+    A join is `outscored` if the true neighbour was still unused, but another strip was chosen. It
+    is `taken` if the true neighbour was already in the chain. It is `overrun` if the chain had
+    reached the page's right edge with strips left over.
 
     >>> greedy_mistakes([0, 2, 3, 1], truth=[0, 1, 2, 3])
     {'outscored': 1, 'taken': 0, 'overrun': 1}
@@ -54,8 +55,8 @@ def greedy_mistakes(order: Sequence[int], truth: Sequence[int]) -> dict[str, int
 def consecutive_share(order: Sequence[int], positions: Sequence[int]) -> float:
     """Return the share of `order`'s joins whose true positions are consecutive.
 
-    This is the source's score. It equals `neighbour_accuracy` on a whole page, but charges even
-    a perfect order for every gap that a missing strip leaves.
+    This is the score used by Part III's source. On a complete page it equals `neighbour_accuracy`.
+    If strips are missing, even a perfect order loses a join at each gap.
 
     >>> consecutive_share([0, 1, 2], positions=[0, 1, 3])
     0.5

@@ -36,15 +36,18 @@ class Solution:
 
 
 def upper_bound(similarity: ArrayLike) -> float:
-    """Return the best total when each edge takes a different partner, even if rings form."""
+    """Return a total score that no order can exceed.
+
+    It is the best total when each edge gets a different partner, allowing strips to form loops.
+    """
     scores = with_margin(similarity)
     return float(scores[linear_sum_assignment(scores, maximize=True)].sum())
 
 
 def join_confidence(similarity: ArrayLike) -> Array:
-    """Return, for each join, the bound with it forced less the bound with it forbidden.
+    """Return, for each join, the upper bound if it must be used minus that if it is forbidden.
 
-    It is positive only for the joins of the best assignment, and small where a rival is close.
+    It is positive only for the joins that attain the bound, and small if another fits as well.
     """
     scores, step = _whole_numbers(similarity)
     loss = _assign(scores)[1] * step
@@ -55,9 +58,9 @@ def join_confidence(similarity: ArrayLike) -> Array:
 def exact_order(similarity: ArrayLike, *, time_limit: float = 10.0) -> Solution:
     """Return the order with the highest total score, or the best found within `time_limit`.
 
-    A join is left out of the search only if forcing it drags the assignment bound below an order
-    already found, so a proof covers the full matrix. Scores are rounded to a billionth of their
-    range. `time_limit` is in CP-SAT's deterministic seconds, which count work, so that the
+    The proof covers every order. A join is left out of the search only if the upper bound for
+    orders that use it cannot beat an order already found. Scores are rounded to a billionth of
+    their range. `time_limit` is in CP-SAT's deterministic seconds. These count work done, so the
     answer does not depend on the machine's speed.
 
     >>> exact_order([[0, 0.1, 0.9], [0.8, 0, 0.3], [0.2, 0.1, 0]]).order

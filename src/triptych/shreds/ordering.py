@@ -15,8 +15,8 @@ HOT, COLD = 0.3, 0.03
 def greedy(similarity: ArrayLike, *, start: int | None = None) -> list[int]:
     """Chain strips by always taking the unused one that best fits the last.
 
-    The chain begins at `start`, by default the strip whose best predecessor is weakest. Ties go
-    to the lowest row number.
+    The chain begins at `start`. By default that is the strip whose best left neighbour fits worst,
+    since it is probably the page's left edge. Ties go to the lowest row number.
 
     >>> greedy([[0, 0.1, 0.9], [0.8, 0, 0.3], [0.2, 0.1, 0]])
     [1, 0, 2]
@@ -73,7 +73,7 @@ def anneal(
 
 
 def chains_of_chains(similarity: ArrayLike) -> list[int]:
-    """Join the strips that are each other's first choice, then the chains that are, and so on."""
+    """Join strips that are each other's best match, then join the chains in the same way."""
     scores = joins(similarity)
     chains = [[strip] for strip in range(len(scores))]
     while len(chains) > 1:

@@ -19,9 +19,9 @@ def review(
 ) -> Iterator[list[int]]:
     """Yield the exact order, and then the order after each further join has been checked.
 
-    `is_right(i, j)` is asked about the least confident join that has not been checked, and every
-    later order obeys the answer. It ends when every join has been confirmed. `time_limit`
-    is for each search.
+    Each time, `is_right(i, j)` is asked about the least confident join that is still unchecked.
+    Every later order obeys the answer. The review ends when every join has been confirmed.
+    `time_limit` applies to each search separately.
     """
     scores = np.array(similarity, dtype=float)
     np.fill_diagonal(scores, 0)

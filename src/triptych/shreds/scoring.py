@@ -22,7 +22,7 @@ def cosine_similarity(strips: Strips) -> Array:
 
 
 def pearson_similarity(strips: Strips) -> Array:
-    """Return the cosine once each edge's own mean is removed: blind to brightness and contrast."""
+    """Return the correlation between edges, which ignores each one's brightness and contrast."""
     edges = strips.edges - np.nanmin(strips.edges, axis=2, keepdims=True)  # exactly zero if flat
     return cosine_similarity(strips.with_edges(edges - np.nanmean(edges, axis=2, keepdims=True)))
 
@@ -33,9 +33,10 @@ def euclidean_similarity(strips: Strips) -> Array:
 
 
 def coarse_similarity(strips: Strips, *, components: int, shortlist: int) -> Array:
-    """Return the cosine for each strip's nearest neighbours in a few principal components.
+    """Return the cosine, computed only for a shortlist of each strip's likeliest neighbours.
 
-    Pairs that miss the shortlist score below −1, and lower the further apart they are.
+    The shortlist holds the nearest edges in the first few principal components. Other pairs score
+    below −1, and lower the further apart they are.
     """
     centred = strips.edges - strips.edges.mean(axis=(0, 1))
     pooled = np.concatenate(centred)
@@ -52,8 +53,9 @@ def coarse_similarity(strips: Strips, *, components: int, shortlist: int) -> Arr
 def edge_quality(strips: Strips) -> Array:
     """Return, by side and strip, how well each edge continues the rest of the page.
 
-    It is the edge's best cosine with another strip, plus its cosine with its own strip's far
-    edge. A fold or a tear that was mistaken for an edge resembles neither.
+    The score is the edge's best cosine with another strip, plus its cosine with the opposite edge
+    of its own strip. A fold or tear that was mistaken for an edge resembles neither, so it scores
+    low.
     """
     scores = cosine_similarity(strips)
     own = scores.diagonal().copy()

@@ -63,7 +63,7 @@ class Strips:
     def with_drift(self, *, gain: float, offset: float, seed: Seed) -> Self:
         """Return the strips, each with a contrast and a brightness of its own.
 
-        `gain` is the standard deviation of the contrast's logarithm, `offset` the brightness's.
+        `gain` is the standard deviation of the log contrast, and `offset` that of the brightness.
         """
         log_gain, shift = _child(seed).normal(size=(2, len(self), 1))
         return self.with_edges(self.edges * np.exp(gain * log_gain) + offset * shift)
@@ -90,7 +90,7 @@ def smooth_page(n_strips: int = 19, n_values: int = 10, *, seed: Seed) -> Strips
     """Return the shuffled strips of a synthetic page that varies smoothly from left to right.
 
     The values along successive cuts follow a stationary AR(1) process with zero mean. The two
-    edges that meet at a cut each see its values through a little noise of their own.
+    edges that meet at a cut both get its values, each with a little independent noise.
 
     >>> smooth_page(seed=0).left.shape
     (19, 10)

@@ -1,4 +1,4 @@
-"""Read a user's table, or ask what its file leaves open. book/api/tables.md states the rules."""
+"""Read a table from a file. If the file is ambiguous, the error names the option to set."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ def read_table(
     sheet
         The sheet of a workbook, or the variables of a .mat file, such as "X,y".
     text
-        Columns whose cells are kept as typed, such as "1011". The table need not have them.
+        Columns to keep as text, such as bit strings. A name that the table lacks is ignored.
     max_rows
         The most rows of data to accept.
     header : bool, optional
@@ -51,18 +51,19 @@ def read_table(
     decimal : {"point", "comma"}, optional
         The decimal mark, which says what 1.200 and 1,200 mean.
     below_limit : {"zero", "half", "limit"}, optional
-        What stands for a number such as <0.1.
+        How to read a value such as <0.1: as 0, as half the limit, or as the limit.
     missing : sequence of str
         Further spellings of a missing value.
     doubtful_rows : {"skip", "keep"}, optional
-        What to do with lines that could be data, or notes or summaries.
+        Whether to skip or keep a line that could be either data or a note, such as a summary.
 
     Returns
     -------
     pandas.DataFrame
-        Each column holds numbers or stripped text, with NaN for gaps. Its `attrs` are `encoding`
-        (None unless the file is text), `left_out` (the number of each line that is neither header
-        nor data, with the reason), and the places, from 0, of `empty` and `legend` columns.
+        Each column holds numbers or stripped text, with NaN for missing values. In its `attrs`,
+        `encoding` is the file's encoding, or None if it is not a text file. `left_out` lists the
+        number of each skipped line, with the reason. `empty` and `legend` list the skipped
+        columns, counted from 0.
     """
     text = [text] if isinstance(text, str) else text
     try:
@@ -99,7 +100,7 @@ def refusal(path: str | Path, error: InputError | MemoryError) -> InputError:
 
 
 def find_column(table: pd.DataFrame | Cells, name: str) -> str:
-    """Return the table's own spelling of `name`, forgiving case and padding.
+    """Return the table's own spelling of `name`, ignoring case and surrounding spaces.
 
     >>> find_column(pd.DataFrame(columns=["Area", "Class"]), " class")
     'Class'

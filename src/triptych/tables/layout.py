@@ -106,6 +106,7 @@ def _header(head: list[Row], header: bool | None) -> tuple[list[str], int, list[
         line, first = max(candidates, key=merit)
     above = by_line.get(line - 1, [""])
     below = {pair for number, cells in rows if number > line for pair in enumerate(cells)}
+    # In a table of text alone, the first row is the header unless half its cells recur below.
     recurs = 2 * sum(pair in below for pair in enumerate(first) if pair[1]) >= filled(first)
     if not candidates and (numeric or recurs):
         bare = above[1:] if above[0] == "#" and len(above) > len(first) else above

@@ -131,7 +131,7 @@ def legend(columns: list[str], empty: list[int], rows: int) -> list[int]:
 
 
 def leave_out_summaries(table: Cells) -> None:
-    """Settle the rows that have values like any other, but may sum the others up."""
+    """Skip, keep or ask about the rows that look like data but may be summaries."""
     names = list(table)
     if table.attrs["legend"]:
         used = [any(row) for row in zip(*map(table.cells, names), strict=True)]

@@ -147,6 +147,8 @@ class Cells:
                 seen = own if own & {decimal, thousands} else self.marks or self.known_marks
                 # Between commas and beside decimal points, "1,234" is a spreadsheet's whole number.
                 quoted = mark == separator and seen == {"decimal" + other} and other not in column
+                # Beside a whole number such as 950, 1.234 may be in the thousands, so it is asked
+                # about. So is 1.234 beside decimal commas, and 1,234 with no evidence either way.
                 beside_whole = separator != "," and re.search(_LEAD + r"\0", column)
                 if self.form.decimal or quoted or (thousands in seen and decimal not in seen):
                     grouped += rf"|[{mark}]\d{{3}}"

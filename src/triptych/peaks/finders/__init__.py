@@ -1,12 +1,12 @@
 """Find phase transitions from measured bit strings alone.
 
-Every finder is called as `finder(parameters, samples, symmetries=None, seed=0)`, and returns an
-`Estimate`, whose `prediction` and `grid` are the arguments of `peak_rmse` with those names.
+Call every finder as `finder(parameters, samples, symmetries=None, seed=0)`. It returns an
+`Estimate`, whose `prediction` and `grid` you can pass to `peak_rmse`.
 
 parameters
-    Where each sample was taken: shape (n, 2), or (n,) for a scan. The rows must
-    cover a grid, with at least 2 samples at each point. Only `find_transitions`, which returns a
-    `Scan`, takes uneven nodes.
+    The parameter values of each sample: shape (n, 2), or (n,) for a scan. They must cover a grid,
+    with at least 2 samples at each point. Only `find_transitions`, which returns a `Scan`, accepts
+    unevenly spaced nodes.
 samples
     Shape (n, spins) or (n, rows, columns), as 0 and 1 or as −1 and 1.
 symmetries

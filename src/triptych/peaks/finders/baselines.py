@@ -62,7 +62,7 @@ def pca_slope(
 ) -> Estimate:
     """Return, on the midpoints, the steepness of the first principal component of the points.
 
-    A point is described by its mean correlators. Nothing is random, so `seed` is unused.
+    Each grid point is described by the mean of its samples' features. `seed` is unused.
     """
     tally = on_even_grid(parameters, samples, symmetries).tally
     means = tally.shares @ tally.values.astype(float)
@@ -98,7 +98,7 @@ def binder(
 ) -> Estimate:
     """Return a table of the maxima and minima of the smoothed cumulant 1 − ⟨m⁴⟩ / 3⟨m²⟩².
 
-    Their strength is their prominence. `symmetries` and `seed` are unused.
+    The `strength` column holds their prominence. `symmetries` and `seed` are unused.
     """
     data = on_even_grid(parameters, samples)
     second, fourth = _moment(data, 2), _moment(data, 4)

@@ -39,9 +39,9 @@ def classifim(
 ) -> Estimate:
     """Return ClassiFIM's estimate of g00 (and g11) on the nodes.
 
-    A network sees a sample from one of two points and outputs a vector o. The logit o·d, for the
-    difference d between the points, learns to say which gave the sample. At d = 0, o is then the
-    gradient of log p, and the metric is the mean of o² over each point's samples.
+    A network learns which of two grid points a sample came from. It outputs a vector o, and its
+    logit is o·d, where d is the difference between the points. As d tends to 0, o becomes the
+    gradient of log p. The metric is therefore the mean of o² over each point's samples.
     """
     rng, data = np.random.default_rng(seed), on_even_grid(parameters, samples, symmetries)
     places, n_axes = data.places, len(data.grid)
@@ -91,8 +91,9 @@ def exponential_family(
 ) -> Estimate:
     """Return our estimate of g00 (and g11) on the nodes.
 
-    Fit p(x | λ) ∝ exp(θ(λ)·ψ(x) + b(x)) by its likelihood, normalised over the feature vectors
-    seen. The metric is the variance of the gradient of log p, averaged over several fits.
+    It fits p(x | λ) ∝ exp(θ(λ)·ψ(x) + b(x)) by maximum likelihood, normalised over the feature
+    vectors in the data. The metric is the variance of the gradient of log p, where that gradient
+    is averaged over several fits.
     """
     rng, data = np.random.default_rng(seed), on_even_grid(parameters, samples, symmetries)
     if not data.changes:

@@ -31,7 +31,7 @@ def spca(
     symmetries: ArrayLike | None = None,
     seed: int = 0,
 ) -> Estimate:
-    """Embed the grid points by kernel PCA, and cut each slice into runs of like points.
+    """Embed the grid points by kernel PCA, and cut each slice into stretches of similar points.
 
     The prediction is a function `(axis, slice, budget)`. Nothing is random, so `seed` is unused.
     """

@@ -23,10 +23,12 @@ MAX_SPINS = 512 * 512
 MAX_SAMPLES = 5_000_000
 MAX_BITS = 500_000_000
 
-#: Every correlator is a feature if, on at most this many spins, symmetry leaves at most this many.
+#: Every spin and product of two spins is a feature if there are at most FEW_SPINS spins, and the
+#: symmetries leave at most FEW_CORRELATORS different ones.
 FEW_SPINS, FEW_CORRELATORS = 64, 40
 
-#: Every finder smooths over this many nodes, and every network is averaged over this many fits.
+#: Every finder smooths with a Gaussian whose standard deviation is SMOOTHING nodes, and every
+#: network is averaged over FITS fits.
 SMOOTHING, FITS = 0.75, 5
 
 
@@ -55,7 +57,8 @@ class Measurements:
     grid
         The nodes of each axis. Those of a scan may be uneven.
     point, bits
-        Each sample's point, rising, and its spins. A point's samples keep their given order.
+        Each sample's grid point and spins. Samples are sorted by point, and otherwise keep their
+        given order.
     lattice, symmetries
         The shape of a snapshot, and the permutations of its sites, if these were given.
     """
@@ -72,12 +75,12 @@ class Measurements:
 
     @cached_property
     def starts(self) -> Indices:
-        """Where each point's samples begin."""
+        """The index of each point's first sample."""
         return np.flatnonzero(np.diff(self.point, prepend=-1))
 
     @cached_property
     def time(self) -> Floats:
-        """How far each sample is through those of its point, from 0 to 1."""
+        """Each sample's place in the sequence at its point, from 0 (first) to 1 (last)."""
         place = np.arange(len(self.point)) - self.starts[self.point]
         return (place + 0.5) / np.bincount(self.point)[self.point]
 
@@ -93,7 +96,7 @@ class Measurements:
 
     @cached_property
     def classes(self) -> list[Indices] | None:
-        """The classes of sites and of pairs under the symmetries, if they are few."""
+        """The groups of sites, and of pairs, that symmetry makes equivalent; None if too many."""
         if self.bits.shape[1] > FEW_SPINS:
             return None
         classes = features.classes_up_to(2, self.symmetries)
@@ -101,7 +104,10 @@ class Measurements:
 
     @cached_property
     def displaced(self) -> tuple[Features, Floats]:
-        """What `by_displacement` gives. Sites with no known shape are taken for a chain."""
+        """Each sample's short-range correlations, and each point's mean power spectrum.
+
+        If the lattice's shape is unknown, the sites are taken as a chain.
+        """
         return features.by_displacement(self.bits, self.lattice or self.bits.shape[1:], self.starts)
 
     @cached_property
@@ -114,6 +120,7 @@ class Measurements:
         even, odd = [self.displaced[0]], [self.magnetisation[:, None].astype("f4")]
         if not self.lattice and side**2 == spins:
             even.append(features.by_displacement(self.bits, (side, side), self.starts)[0])
+        # Learnt weights take a spins × spins matrix and n × spins² steps, so both are capped.
         if not self.lattice and n * spins * max(spins, 200) <= 10**10 and spins <= 1024:
             more = features.learned(self.bits, self.places[self.point], self.time < 0.5)
             even, odd = [*even, more[0]], [*odd, more[1]]
@@ -130,7 +137,7 @@ class Measurements:
         return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
     def count(self, rows: NDArray[Any]) -> Tally:
-        """Return the tally of the distinct ones among `rows`, of which each sample has one."""
+        """Count how often each distinct row occurs at each point. `rows` has one per sample."""
         values, which = distinct_rows(rows)
         return Tally(self.grid, csr_array((np.ones(len(rows), int), (self.point, which))), values)
 
@@ -140,7 +147,7 @@ class Measurements:
 
     @cached_property
     def changes(self) -> bool:
-        """Whether the features differ between points by more than noise makes them, at about 1%."""
+        """Whether the features differ significantly between points, at about the 1% level."""
         change = blends(self.tally)[1]
         # A slow mode is noisier than its number of samples suggests. A few points show how much.
         runs = np.split(self.features, self.starts[1:])[:: 1 + len(self.starts) // 300]
@@ -158,7 +165,7 @@ def read_measurements(
     samples: ArrayLike | None = None,
     symmetries: ArrayLike | None = None,
 ) -> Measurements:
-    """Check what a finder is given. The result can take the place of all three arguments."""
+    """Check a finder's input. Pass the result to any finder, in place of these three arguments."""
     if isinstance(parameters, Measurements):
         return parameters
     bits, lattice = _read_bits(samples)

@@ -31,12 +31,14 @@ class Scan:
     Attributes
     ----------
     transitions
-        A row for each, the tallest first: its `position`, the `low` and `high` ends of a 95%
-        interval, its `height`, and its `significance` in standard deviations. It may be empty.
+        A row for each transition, with the tallest peak first: its `position`, the `low` and
+        `high` ends of a 95% confidence interval, its `height`, and its `significance` in standard
+        deviations. It is empty if none was found.
     curve
         On a fine grid of `position`s: the `estimate`, and the `low` and `high` ends of a 95% band.
     steps
-        What the curve was fitted to: the `position` and `estimate` of each step between two nodes.
+        The raw values that the curve was fitted to: a `position` and `estimate` for each step
+        between neighbouring nodes.
     inefficiency
         At each node, how many successive samples are worth one independent sample.
     """
@@ -54,13 +56,16 @@ def find_transitions(
     symmetries: ArrayLike | None = None,
     seed: int = 0,
 ) -> Scan:
-    """Return the peaks of the Fisher information along a scan, each with a 95% interval.
+    """Return the peaks of the Fisher information along a scan, with 95% confidence intervals.
 
-    By Cramér and Rao's bound, the information's square root is the greatest speed, in standard
-    deviations, at which the mean of any function of a snapshot moves. We measure that speed for the
-    best blend of the features over each step, fit a Gaussian process to it, and see where curves
-    drawn from the fit have their peaks. The nodes may be uneven. Give each one's samples in the
-    order in which they were made, so that their correlation can be allowed for.
+    Give each node's samples in the order in which they were made, so that their correlation can
+    be allowed for. The nodes may be unevenly spaced.
+
+    The method rests on the Cramér–Rao bound. Take any function of a snapshot, and measure how fast
+    its mean moves with the parameter, in standard deviations. The greatest possible speed is the
+    square root of the Fisher information. We measure the speed of the best linear combination of
+    the features over each step, and fit a Gaussian process to it. The interval shows where random
+    curves from that fit have their peaks.
     """
     data = read_measurements(parameters, samples, symmetries)
     if len(data.grid) != 1:

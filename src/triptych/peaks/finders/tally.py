@@ -9,7 +9,11 @@ from scipy.sparse import csr_array
 
 from triptych.peaks.grid import Floats, Grid
 
+#: With more features than this, only combinations that vary over the grid by more than noise are
+#: kept, and at most this many.
 MAX_FEATURES = 12
+#: The exponential family normalises over the distinct feature vectors. If there are more than
+#: this, near ones are merged by k-means, which loses a little information.
 MAX_VECTORS = 1024
 
 
@@ -40,7 +44,7 @@ class Tally:
         return samples[(totals.cumsum() - totals)[points] + rng.integers(totals[points])]
 
     def halves(self, rng: np.random.Generator) -> list["Tally"]:
-        """Return two tallies, between which each point's samples are dealt at random."""
+        """Return two tallies, by splitting each point's samples in half at random."""
         seen = self.counts.tocoo()
         point, row = np.repeat(seen.coords, seen.data, axis=1)
         row = row[np.argsort(point + rng.random(len(point)) / 2)]

@@ -26,10 +26,11 @@ def confusion(
     symmetries: ArrayLike | None = None,
     seed: int = 0,
 ) -> Estimate:
-    """Return W's held-out accuracy at the midpoints of every slice, marked as `Accuracy`.
+    """Return W's held-out accuracy at the midpoints of every slice, wrapped in `Accuracy`.
 
-    Each point's samples are dealt into two halves. On each slice, a network with one output for
-    each threshold learns from one half and is tested on the other, and then the halves swap.
+    Each point's samples are split into two halves. On each slice, a network learns from one half
+    whether a sample lies above each threshold. It is tested on the other half, and then the halves
+    swap roles.
     """
     rng = np.random.default_rng(seed)
     tally = on_even_grid(parameters, samples, symmetries).tally

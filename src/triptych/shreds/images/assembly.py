@@ -55,13 +55,14 @@ def reassemble(
     rows
         How many rows the page was cut into; 1 for strips. By default it is worked out.
     join, split
-        Pairs of names: the first piece is, or is not, just left of the second.
+        Pairs of names. `join` puts the first just left of the second, and `split` forbids that.
     above
         Pairs of names: the first piece's row lies just above the second's.
     flip
-        Turns each named piece's row over, or upside down if the page has one face.
+        Names of pieces whose whole row is to be turned over to its other face. If the page has
+        one face, the row is turned upside down.
     turn
-        Turns each named piece upside down, from how the uncorrected page shows it.
+        Names of pieces to turn upside down, compared with how the uncorrected page shows them.
     seed
         Seeds the clustering of patches and the annealing.
     """

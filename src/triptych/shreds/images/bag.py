@@ -45,9 +45,10 @@ def reassemble_pages(
 ) -> list[Page]:
     """Return each page that the pieces come from, the one with most pieces first.
 
-    Strips with one face may be from many pages; other pieces are taken for one. `pages` is how many
-    there are, and by default is worked out. `progress` is told of each stage, in words. The other
-    arguments are those of `reassemble`. Blank strips are listed with the first page.
+    Strips printed on one face may be from many pages. Any other pieces are assumed to be from one.
+    `pages` is the number of pages, and by default is estimated. `progress` is called with a message
+    at each stage. The other arguments are those of `reassemble`. Blank strips are listed with the
+    first page.
     """
     corrections = Corrections(join, split, above, flip, turn)
     corrections.check(pieces)

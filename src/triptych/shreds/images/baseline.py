@@ -10,7 +10,7 @@ from triptych.shreds.strips import Strips
 
 
 def edge_features(pieces: Pieces, n_values: int = 100) -> Strips:
-    """Return each picture's mean ink in `n_values` bands down its two outermost columns."""
+    """Return edge values: the mean ink in `n_values` bands down each piece's outermost pixels."""
 
     def bands(grey: Grey) -> np.ndarray:
         edges = Image.fromarray(1 - grey[:, [0, -1]].astype(np.float32) / 255)

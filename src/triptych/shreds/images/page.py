@@ -44,14 +44,15 @@ class Page:
     layout
         Rows of names from left to right, for one face.
     joins
-        ``(left, right, confidence)`` for every left-right join of `layout`, row by row. On
-        a page of one column, they are the upper and the lower piece.
+        ``(left, right, confidence)`` for every left-right join of `layout`, row by row. If the
+        page has only one column, each join is an upper and a lower piece.
     turned
-        The pieces that are shown upside down from their files.
+        The pieces that are shown upside down compared with their files.
     blank
         Strips that bear no ink, and were set aside.
     undecided
-        Rows of a two-faced page, counted from 0, whose face the row above does not settle.
+        On a page with two faces, the rows (counted from 0) whose face could not be told from the
+        row above.
     way_up_known
         Whether the shapes of letters confirm that a one-faced page is upright.
     gaps
@@ -59,7 +60,7 @@ class Page:
     raised
         By how many pixels each strip's middle lies above the first one's.
     undecidable
-        Whether no edges fit much better than chance would have them, so that the order is a guess.
+        Whether even the best joins fit hardly better than chance. The order is then a guess.
     """
 
     pieces: Pieces
@@ -75,13 +76,13 @@ class Page:
 
     @property
     def back(self) -> Layout:
-        """The other face's layout, or nothing."""
+        """The other face's layout, or an empty list if the page has one face."""
         backs = self.pieces.backs
         return [[backs[name] for name in reversed(row)] for row in self.layout] if backs else []
 
     @property
     def doubtful(self) -> list[Join]:
-        """The joins that deserve a look, the least confident first."""
+        """The joins with a low confidence, the lowest first."""
         unsure = (join for join in self.joins if join.confidence < DOUBTFUL)
         return sorted(unsure, key=lambda join: join.confidence)
 

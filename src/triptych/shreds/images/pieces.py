@@ -27,7 +27,7 @@ class Pieces:
     pictures
         A grey picture for each face, by name.
     backs
-        For a page printed on both sides, the name of each face's other face.
+        For a page printed on both sides, maps each face's name to that of the opposite face.
     cut_out
         Whether the pieces were scanned on a background, and have been cut out of it.
     colours
@@ -35,7 +35,7 @@ class Pieces:
     sheets
         By file name, the pictures of many pieces from which these were cut.
     touching
-        Pieces that seem to touch another on their sheet, so that their edges are a guess.
+        Pieces that seem to touch another on their sheet, so their edges may be inaccurate.
     left_out
         Things on a sheet that are not the size of a piece, and are not among the `pictures`.
     """

@@ -19,7 +19,7 @@ Language = Literal["english", "chinese"]
 
 @dataclass(frozen=True, eq=False)
 class Shredded:
-    """Pieces under random names, with the `layout` of the front and the names that are `turned`."""
+    """Randomly named `pieces`, the front's true `layout`, and which were `turned` upside down."""
 
     pieces: Pieces
     layout: list[list[str]]
@@ -27,7 +27,7 @@ class Shredded:
 
 
 def typeset(language: Language, *, seed: Seed, width: int = 1200, height: int = 1600) -> Grey:
-    """Return a page of our sample text, in a type size and from a sentence that `seed` picks."""
+    """Return a page of our sample text. `seed` picks the type size and the first sentence."""
     import matplotlib
     from noto_cjk_sans_otc import FONT_PATH
 
@@ -141,7 +141,10 @@ def lay_out(
 def scan_a_bag(
     pages: Sequence[Grey], columns: int, *, seed: Seed
 ) -> tuple[Picture, list[list[str]]]:
-    """Return the pages' strips, mixed on a blue sheet, and their names in `bag.png` by page."""
+    """Cut pages into strips, and return a scan of them all mixed on a blue sheet, with the truth.
+
+    The truth lists each page's strips in order, as `read_pieces` would name them in `bag.png`.
+    """
     rng = np.random.default_rng(seed)
     strips = [strip for page in pages for strip in np.array_split(page, columns, axis=1)]
     order = rng.permutation(len(strips))

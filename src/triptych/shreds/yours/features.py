@@ -56,8 +56,8 @@ class FeatureFile:
 def read_strips(path: str | Path, **form: Any) -> Strips:
     """Read a CSV file or workbook with the columns `id`, `pos`, `L1` … `Lk` and `R1` … `Rk`.
 
-    `pos` may be left out or empty. Where no edge column has such a name, the columns are taken
-    in that order. `form` holds options of `read_table`, such as `encoding`.
+    `pos` may be left out or empty. If the edge columns have other names, the columns are taken in
+    the order above. `form` holds options of `read_table`, such as `encoding`.
     """
     return read_features(path, **form).strips
 

@@ -37,10 +37,10 @@ _FORMATS = ["BMP", "PNG", "JPEG", "TIFF"]
 def read_pieces(folder: str | Path, *, progress: Callable[[str], object] = str) -> Pieces:
     """Read a picture of many pieces, a folder of such pictures, or a folder with one for each.
 
-    Pieces on a plain or transparent background are cut out and straightened. Those of a sheet
+    Pieces on a plain or transparent background are cut out and straightened. The pieces in
     `bag.jpg` are named `bag-01`, `bag-02` and so on, from the left. A piece with a file of its own
-    is named by the file's stem, and files in pairs such as `000a` and `000b` are its two faces.
-    `progress` is told of each stage, in words.
+    takes the file's name, without the extension. Files in pairs such as `000a` and `000b` are the
+    two faces of one piece. `progress` is called with a message at each stage.
     """
     files = _picture_files(Path(folder))
     if len(files) > MAX_PIECES * (2 if len(files) > MAX_PIECES and _pair_faces(files) else 1):

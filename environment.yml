@@ -24,6 +24,7 @@ dependencies:
   - papermill>=2.7,<3
   - pillow>=11
   - pydantic>=2.10,<3
+  - pypdf>=5
   - pytest>=8,<10
   - pyyaml>=6,<7
   - rich>=14

@@ -3,31 +3,39 @@
 # chapter, claim   where we measure it
 # section, figure  where the source reports it, and what it says
 # ours             a format template over that chapter's claims
-# rule             at_least, at_most or equals: when the claim counts as reproducing the figure
-# verdict          in place of a rule: "calibrated" or "not checkable"
+# exhibit          the table or figure to link to, if it does not itself hold the claim
+# rule             at_least, at_most or equals: when the claim counts as reproducing the figure;
+#                  and about: the rule in words, with {} where its limits go
+# models           the claim to judge on each model that was tried, if the verdict may depend on it
+# verdict          in place of a rule: "calibrated", or "not checkable" for a figure that belongs to
+#                  the source's own data
 # note             context that does not depend on our result; a verdict needs one
 
 - chapter: peaks/threshold
   section: '2.1'
   figure: The knee of the distribution of prominences makes a good threshold.
   claim: knee_kept
-  rule: {at_least: 0.9}
-  ours: keeps {knee_kept:.0%} of the real peaks on a log scale, {linear_knee_kept:.0%} on a linear one
-  note: The source names no scale. We judge the log scale, and ask it to keep nine real peaks in ten.
+  exhibit: models
+  models: {the benchmark: models.j1-j2.mean, "the (h, J) model": models.h-j.mean, the antiferromagnet: models.antiferromagnet.mean}
+  rule: {about: "the knee of the log prominences keeps {} of the real peaks", at_least: 0.9}
+  ours: On the benchmark it keeps {knee_kept:.0%} of the real peaks on a log scale, and {linear_knee_kept:.0%} on a linear one. On a log scale it keeps {models.h-j.mean:.0%} on the (h, J) model, and {models.antiferromagnet.mean:.0%} on the antiferromagnet
+  note: The source names no scale. We judge the log scale.
 
 - chapter: peaks/metric
   section: '2.2'
   figure: PeakRMSE does not punish wrong guesses at outer peaks.
   claim: wild_peak
-  rule: {at_most: 1.05}
+  exhibit: finders
+  rule: {about: "the error is {} times a careful finder's", at_most: 1.05}
   ours: '{wild_peak:.2f} times a careful finder''s error'
-  note: On a made-up diagram, with a finder that guesses at random for the peaks in the margins. We allow a twentieth.
+  note: On a made-up diagram, with a finder that guesses at random for the peaks in the margins.
 
 - chapter: peaks/threshold
   section: '3.1'
   figure: No peak is missed if slices are closer than half its width.
   claim: found_fine
-  rule: {at_least: 0.99}
+  models: {the benchmark: found_fine}
+  rule: {about: "{} of the peaks are found", at_least: 0.99}
   ours: '{found_fine:.0%} found; {found_coarse:.0%} with coarser steps'
   note: On our benchmark, with grids of 8 to 128 nodes. On a square grid the spacing of slices is also the step along those that cross them, which is what we vary.
 
@@ -35,23 +43,25 @@
   section: '3.1'
   figure: Closely spaced slices make the evaluation redundant.
   claim: quarter_error
-  rule: {at_most: 0.1}
+  models: {the benchmark: quarter_error}
+  rule: {about: "the score moves by {}", at_most: 0.1}
   ours: 16 slices in place of 64 move the score by up to {quarter_error:.0%}
-  note: The source gives no figure, and its example is 100 slices. We ask that a quarter of ours give the score to within a tenth, on one noisy prediction.
+  note: The source gives no figure, and its example is 100 slices. We score one noisy prediction.
 
 - chapter: peaks/threshold
   section: '3.1'
   figure: A sparse scan can show where dense slices are needed.
   claim: covered_16
-  rule: {at_least: 0.95}
+  models: {the benchmark: covered_16}
+  rule: {about: "the scan covers {} of the real peaks", at_least: 0.95}
   ours: covers {covered_16:.0%} of the real peaks with {cost_16:.0%} of the nodes
-  note: The source gives no figure, and would set the density from the peaks' widths. We use a 16 × 16 scan to choose which nodes of 64 × 64 to solve, and ask for nineteen peaks in twenty.
+  note: The source gives no figure, and would set the density from the peaks' widths. We use a 16 × 16 scan to choose which nodes of 64 × 64 to solve.
 
 - chapter: peaks/ising
   section: '4.1'
   figure: On a finite lattice the FIM peaks near the transition.
   claim: shortfall
-  rule: {at_most: 0.2}
+  rule: {about: "the peak falls short by {}", at_most: 0.2}
   ours: '{shortfall:.0%} below the infinite lattice''s h/J, on 4 × 4'
   note: The source gives no figure. We read "near" loosely, as within a fifth.
 
@@ -67,7 +77,7 @@
   section: '5.1'
   figure: The benchmark has 150 inner peaks, if we read it as the ClassiFIM paper's IsNNN400.
   claim: n_inner
-  rule: {at_least: 147, at_most: 153}
+  rule: {about: "we count {} inner peaks", at_least: 147, at_most: 153}
   ours: '{n_inner} in our simulation of it'
   note: The paper's authors count 150 or 151, so the source's figure probably comes from there. The truth is simulated, and we allow two per cent for its noise.
 
@@ -75,6 +85,7 @@
   section: '5.3'
   figure: ClassiFIM scores 0.012, SPCA 0.018 and W 0.025, on 150 inner peaks.
   claim: rmse_classifim
+  exhibit: scores
   verdict: not checkable
   ours: '{rmse_classifim:.3f}, {rmse_spca:.3f} and {rmse_w:.3f} on the benchmark''s {n_inner} inner peaks; {second.ClassiFIM.rmse:.3f}, {second.SPCA.rmse:.3f} and {second.W.rmse:.3f} on the source''s model'
   note: The source offers these figures as a supposition, and gives no lattice size, range or sample count. Ours are means on 4 × 4 lattices, by the published methods rather than the source's sketches of them.
@@ -83,15 +94,18 @@
   section: '5.3'
   figure: ClassiFIM is the most accurate of the three, and W the least.
   claim: published_order
-  rule: {equals: ClassiFIM < SPCA < W}
-  ours: By paired tests, {published_order}, over {repeats} repeats; on the antiferromagnet, {third_order}
-  note: On our benchmark, with our own small versions of each. An order on one model need not hold on another; see the next rows.
+  exhibit: scores
+  models: {the benchmark: published_order, "the (h, J) model": second_published_order, the antiferromagnet: third_published_order}
+  rule: {about: "paired tests put the errors in the order ClassiFIM < SPCA < W", equals: ClassiFIM < SPCA < W}
+  ours: Over {repeats} repeats, {published_order} on the benchmark; {second_published_order} on the (h, J) model; {third_published_order} on the antiferromagnet
+  note: With our own small versions of each method. The sign ≈ joins methods that a paired test cannot separate.
 
 - chapter: peaks/large
   section: '5.3'
   figure: 'Behind the source, the ClassiFIM paper''s authors score ClassiFIM at 0.0173 ± 0.0038 on IsNNN400.'
   claim: rmse_classifim
-  rule: {at_least: 0.0097, at_most: 0.0249}
+  exhibit: scores
+  rule: {about: "our score is {}", at_least: 0.0097, at_most: 0.0249}
   ours: '{rmse_classifim:.4f} ± {scores.ClassiFIM.rmse_sd:.4f}, over {repeats} repeats'
   note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Theirs learns from the raw spins, and ours from a dozen features.
 
@@ -99,7 +113,8 @@
   section: '5.3'
   figure: 'Behind the source, the ClassiFIM paper''s authors score SPCA at 0.0157 ± 0.0007 on IsNNN400.'
   claim: rmse_spca
-  rule: {at_least: 0.0143, at_most: 0.0171}
+  exhibit: scores
+  rule: {about: "our score is {}", at_least: 0.0143, at_most: 0.0171}
   ours: '{rmse_spca:.4f} ± {scores.SPCA.rmse_sd:.4f}, over {repeats} repeats'
   note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Our version differs from theirs, and is smoothed over the grid.
 
@@ -107,7 +122,8 @@
   section: '5.3'
   figure: 'Behind the source, the ClassiFIM paper''s authors score W at 0.0353 ± 0.0067 on IsNNN400.'
   claim: rmse_w
-  rule: {at_least: 0.0219, at_most: 0.0487}
+  exhibit: scores
+  rule: {about: "our score is {}", at_least: 0.0219, at_most: 0.0487}
   ours: '{rmse_w:.4f} ± {scores.W.rmse_sd:.4f}, over {repeats} repeats'
   note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Ours sees a dozen features, and is smoothed and averaged over five fits.
 
@@ -115,6 +131,7 @@
   section: '5.3'
   figure: 'On three quantum systems, the same authors score ClassiFIM, SPCA and W at 0.0280, 0.0167 and 0.026 (FIL24); 0.035, 0.039 and 0.076 (Hubbard12); and 0.0078, 0.0119 and 0.0109 (XXZ300).'
   claim: rmse_spca
+  exhibit: scores
   verdict: not checkable
   ours: '{rmse_classifim:.4f}, {rmse_spca:.4f} and {rmse_w:.4f} on our benchmark'
   note: Those are other systems, whose data we do not use, so only the scale compares. They give the source's order on one of the three.
@@ -123,7 +140,8 @@
   section: '5.3'
   figure: ClassiFIM's advantage shows most near multicritical points.
   claim: lead_change
-  rule: {equals: larger}
+  models: {the benchmark: lead_change}
+  rule: {about: "by a paired test, the lead is larger near the fork", equals: larger}
   ours: Its lead over the average of SPCA and W is {lead_near:.3f} near the fork and {lead_far:.3f} elsewhere
   note: The source offers this as a possibility. "Near" is the quarter of the inner peaks closest to where the benchmark's three phases meet.
 
@@ -131,7 +149,8 @@
   section: '5.4'
   figure: One-to-one RMSE punishes a finder that is wild at the edges but exact on the inner peaks.
   claim: wild_one_to_one
-  rule: {at_least: 2}
+  exhibit: finders
+  rule: {about: "the error is {} times a careful finder's", at_least: 2}
   ours: '{wild_one_to_one:.0f} times a careful finder''s error'
   note: The source gives no figure. We ask for at least a doubling, on a finder built to fit its description.
 
@@ -139,7 +158,8 @@
   section: '5.4'
   figure: One-to-one RMSE punishes a finder that reports only the clearest peaks.
   claim: cautious_one_to_one
-  rule: {at_least: 2}
+  exhibit: finders
+  rule: {about: "the error is {} times a careful finder's", at_least: 2}
   ours: '{cautious_one_to_one:.0f} times a careful finder''s error'
   note: The source gives no figure. We ask for at least a doubling, with the missing guesses filled in.
 
@@ -147,23 +167,27 @@
   section: '6.1'
   figure: A real peak's prominence grows with the size of the system.
   claim: real_growth
-  rule: {at_least: 1.25}
+  models: {the benchmark: real_growth}
+  rule: {about: "the median prominence is multiplied by {}", at_least: 1.25}
   ours: median multiplied by {real_growth:.1f} from 4 spins to 16
-  note: The source gives no figure. We count a rise of a quarter as growth.
+  note: The source gives no figure.
 
 - chapter: peaks/threshold
   section: '6.1'
   figure: A noise peak's prominence does not depend on the size of the system.
   claim: noise_growth
-  rule: {at_least: 0.8, at_most: 1.25}
+  models: {the benchmark: noise_growth}
+  rule: {about: "the median prominence is multiplied by a factor {}", at_least: 0.8, at_most: 1.25}
   ours: median multiplied by {noise_growth:.1f} from 4 spins to 16, against {real_growth:.1f} for real peaks
-  note: The source gives no figure. We allow a change of a quarter either way. Our noise is counting noise, at the same number of measurements for every size.
+  note: The source gives no figure. Our noise is counting noise, at the same number of measurements for every size.
 
 - chapter: peaks/threshold
   section: '6.1'
   figure: Finite-size scaling, resampling and a known count of transitions each give a usable threshold.
   claim: least_kept
-  rule: {at_least: 0.9}
+  exhibit: rules
+  models: {the benchmark: least_kept}
+  rule: {about: "each rule keeps {} of the real peaks", at_least: 0.9}
   ours: each keeps at least {least_kept:.0%} of the real peaks, and admits {false_words}
   note: The source gives only the ideas. We settled the details while able to see the exact truth.
 
@@ -171,7 +195,8 @@
   section: '6.2'
   figure: A sound ranking holds under margins of 4, 6, 8 and 10 sixty-fourths.
   claim: same_margins
-  rule: {at_least: 4}
+  models: {the benchmark: same_margins}
+  rule: {about: "the order holds under {} margins", at_least: 4}
   ours: The order of four methods is the same under {same_margins} of {n_margins} margins
   note: The source proposes this check without running it, and calls 6/64 robust in section 4.2. We run it on our benchmark.
 
@@ -179,7 +204,8 @@
   section: '6.3'
   figure: Padding too few guesses with evenly spaced ones biases the score.
   claim: even_gain
-  rule: {at_least: 0.05}
+  exhibit: padding
+  rule: {about: "padding lowers the score by {}", at_least: 0.05}
   ours: '{even_gain:.0%} lower than unpadded, with half the guesses lost'
   note: The source gives no figure. The bias can only favour the method.
 
@@ -187,7 +213,8 @@
   section: '6.3'
   figure: Padding too few guesses with the slice's ends biases the score.
   claim: ends_changed
-  rule: {at_least: 1}
+  exhibit: padding
+  rule: {about: "{} score changes", at_least: 1}
   ours: '{ends_changed} of {n_answers} scores change'
   note: The source's own third step already counts both ends as guesses.
 
@@ -195,7 +222,8 @@
   section: '6.4'
   figure: Even the truth itself may score a little above 0.
   claim: floor
-  rule: {at_least: 0.0001}
+  exhibit: noise
+  rule: {about: "the truth scores {}", at_least: 0.0001}
   ours: '{floor:.4f} smoothed; {unsmoothed_floor:.4f} unsmoothed, which is half a grid step ({half_step:.4f})'
   note: On a made-up diagram. The truth lies on midpoints and a prediction on nodes, half a step away. Section 3.4 says that an all-knowing method scores 0, which holds only if it hands in positions.
 
@@ -203,38 +231,42 @@
   section: "1.1"
   figure: "A PNN learns a new sample by adding one neuron, with no retraining."
   claim: growth
-  rule: {equals: exactly the same}
+  rule: {about: "the two networks give exactly the same probabilities", equals: exactly the same}
   ours: "A network grown in thirty batches gives {growth} probabilities as one fitted at once"
 
 - chapter: pnn/network
   section: "1.2"
   figure: Test accuracy has a single peak over σ.
   claim: single_peak_share
-  rule: {at_least: 0.9}
+  exhibit: peaks
+  rule: {about: "the share of curves with one peak is {}", at_least: 0.9}
   ours: "{n_single_peak} of {n_curves} curves have one peak ({peaks.iris.single} on iris, {peaks.wine.single} on wine, {peaks.breast-cancer.single} on breast cancer); the deepest dip is {deepest_dip:.1f} points"
-  note: The source reports this for one unnamed set of three classes, as iris and wine are. We count a curve for each of ten splits of three tables, and ask that nine in ten have one peak.
+  note: The source reports this for one unnamed set of three classes, as iris and wine are. We count a curve for each of ten splits of three tables.
 
 - chapter: pnn/network
   section: "1.2"
   figure: Test accuracy climbs from 72% to about 94% as σ goes from 0.01 to 0.5.
   claim: largest_change
-  rule: {at_least: 20}
+  exhibit: underflow
   ours: "It changes by at most {largest_change:.1f} points on three tables. With underflow left in, iris goes from {iris_textbook_start:.1%} to {iris_textbook_end:.1%}"
-  note: The source's three-class data and its code are not available, so we cannot tell whether its kernels underflowed.
+  verdict: not checkable
+  note: "The figures belong to the source's own three-class data. Without that or its code, we cannot tell whether its kernels underflowed."
 
 - chapter: pnn/network
   section: "1.2"
   figure: Too large a σ blurs the classes, and test accuracy falls.
   claim: fall
-  rule: {at_least: 1}
+  exhibit: accuracy
+  rule: {about: "accuracy falls by {} point", at_least: 1}
   ours: "{fall:.1f} points lower at σ = 10 than at the best width"
-  note: The source gives no figure; we ask for a fall of one point.
+  note: The source gives no figure.
 
 - chapter: pnn/experiments
   section: "2.3"
   figure: "PSO often settles on a step short of the best, which SMA avoids."
   claim: sma_against_pso
-  rule: {equals: more often than}
+  exhibit: steps
+  rule: {about: "SMA finds the lowest error more often than PSO", equals: more often than}
   ours: "Of {n_trials} splits, PSO finds the lowest cross-validated error on {steps.PSO.found}, the published SMA on {steps.Published SMA.found} and a grid on {steps.Grid.found}. Given the error in per cent, the published SMA finds it on {per_cent_found}"
   note: "The lowest error is the lowest that any of our methods finds, on five stand-in tables. The verdict is for the error as a fraction. The source does not give its PSO's settings."
 
@@ -242,7 +274,7 @@
   section: "3.1"
   figure: "Scored on its own training rows, a PNN looks perfect, since it has memorised them."
   claim: narrow_training
-  rule: {at_least: 0.99}
+  rule: {about: "accuracy on the stored rows is {}", at_least: 0.99}
   ours: "At σ = 0.01, {narrow_training:.1%} on stored rows and {narrow_accuracy:.1%} on new ones"
   note: "On the breast-cancer table."
 
@@ -258,7 +290,7 @@
   section: "3.3"
   figure: Without standardising, one feature dominates the distance and accuracy suffers.
   claim: standardising
-  rule: {equals: helps}
+  rule: {about: "standardising gains more than a point", equals: helps}
   ours: "One feature supplies {loudest_share:.0%} of the squared distance; standardising changes accuracy by {benefit:+.1f} points"
   note: On the breast-cancer table, with each version at its best width.
 
@@ -266,31 +298,35 @@
   section: "3.3"
   figure: Folds that are not stratified give a standard deviation of 3 points between runs.
   claim: plain_sd
-  rule: {at_least: 2.5}
+  exhibit: folds
   ours: "At most {plain_sd:.1f} points with plain folds, and {stratified_sd:.1f} with stratified ones"
-  note: On a small table and an imbalanced one, with five folds dealt afresh for each run.
+  verdict: not checkable
+  note: "The figure belongs to the source's own data. Ours are for a small table and an imbalanced one, with five new folds for each run."
 
 - chapter: pnn/experiments
   section: "4.2"
   figure: "On text features, accuracy is 82.3% by grid, 86.7% by GA, 88.1% by PSO and 90.2% by SMA."
   claim: text_gain
-  rule: {at_least: 1}
+  exhibit: accuracy
   ours: "{accuracy.Grid.spambase:.1f}, {accuracy.GA.spambase:.1f}, {accuracy.PSO.spambase:.1f} and {accuracy.Published SMA.spambase:.1f}%; SMA minus grid is {text_gain:+.2f} ± {text_margin:.2f} points, and the best width in hindsight gains {text_ceiling:.1f}"
-  note: Spambase stands in for the unnamed data, so we ask only that SMA lead the grid by one point, not 7.9. Ours are means over ten splits.
+  verdict: not checkable
+  note: "The figures belong to the source's own data. Ours are means over ten splits of Spambase. Its claim of a lead on every data set is judged below."
 
 - chapter: pnn/experiments
   section: "4.2"
   figure: "On vibration data, accuracy is 91.5% by grid, 93.2% by GA, 94.0% by PSO and 95.3% by SMA."
   claim: vibration_gain
-  rule: {at_least: 1}
+  exhibit: accuracy
   ours: "{accuracy.Grid.bearings:.1f}, {accuracy.GA.bearings:.1f}, {accuracy.PSO.bearings:.1f} and {accuracy.Published SMA.bearings:.1f}%; SMA minus grid is {vibration_gain:+.2f} ± {vibration_margin:.2f} points, and the best width in hindsight gains {vibration_ceiling:.1f}"
-  note: Simulated bearings stand in for the unnamed data, so we ask only that SMA lead the grid by one point, not 3.8. Ours are means over ten splits. The benchmarks page has real bearings.
+  verdict: not checkable
+  note: "The figures belong to the source's own data. Ours are means over ten splits of simulated bearings, and the benchmarks page has real ones."
 
 - chapter: pnn/experiments
   section: "4.2"
   figure: SMA comes first on every data set, by 1 to 3 points.
   claim: least_lead
-  rule: {at_least: 1}
+  exhibit: seeds
+  rule: {about: "SMA leads by {} point on every table", at_least: 1}
   ours: "It leads by a point on {n_led} of {n_tables} tables; its margin over the best rival runs from {least_lead:+.1f} to {most_lead:+.1f}"
   note: By the source's protocol, ten seeds on one split, against grid, GA and PSO, on five stand-in tables.
 
@@ -298,15 +334,17 @@
   section: "4.2"
   figure: Over ten runs, SMA's accuracy has a standard deviation within 0.5 points (0.4 on text, 0.5 on vibration).
   claim: sma_sd
-  rule: {at_most: 0.5}
+  exhibit: seeds
   ours: "At most {sma_sd:.1f} points: {seeds.Published SMA.spambase_sd:.1f} on text and {seeds.Published SMA.bearings_sd:.1f} on vibration"
-  note: Over ten seeds on one split of each of five stand-in tables. One test row of iris is worth over two points, so the small tables make this a hard test.
+  verdict: not checkable
+  note: "The figures belong to the source's own data. Ours are over ten seeds on one split of each of five tables, where one test row can be worth two points."
 
 - chapter: pnn/experiments
   section: "4.2"
   figure: "SMA is steadier than GA (standard deviation 1.8 points on text, 2.1 on vibration) and PSO (1.2 and 1.5); the grid's is 0."
   claim: n_steadier
-  rule: {at_least: 3}
+  exhibit: seeds
+  rule: {about: "SMA is the steadiest on {} tables", at_least: 3}
   ours: "SMA is steadier than both on {n_steadier} of {n_tables} tables; GA has {seeds.GA.spambase_sd:.1f} and {seeds.GA.bearings_sd:.1f}, PSO {seeds.PSO.spambase_sd:.1f} and {seeds.PSO.bearings_sd:.1f}, and the grid {seeds.Grid.spambase_sd:.0f}"
   note: We ask that SMA be the steadiest on most of our five stand-in tables, over ten seeds on one split.
 
@@ -314,7 +352,8 @@
   section: "4.3"
   figure: The best fitness falls fast for 20 iterations, then steps down every few iterations until 70.
   claim: median_last_gain
-  rule: {at_least: 30, at_most: 80}
+  exhibit: convergence
+  rule: {about: "the median run's last gain comes at an iteration {}", at_least: 30, at_most: 80}
   ours: "The median run has its best width by iteration {median_last_gain:g}; {late_share:.0%} of {n_runs} runs gain anything after 20, and the whole descent averages {mean_fall:.2f} points. On {slowest_table}, the slowest table, the median is {slowest_last_gain:g}"
   note: The source describes one typical run. We ask that the median run of the published SMA, on four stand-in tables, still be gaining during its middle phase.
 
@@ -322,7 +361,8 @@
   section: "4.3"
   figure: The convergence curve is flat after iteration 80.
   claim: very_late_share
-  rule: {at_most: 0.1}
+  exhibit: convergence
+  rule: {about: "{} of the runs gain anything so late", at_most: 0.1}
   ours: "{very_late_share:.0%} of {n_runs} runs gain anything after iteration 80"
   note: We allow one run in ten a late gain.
 
@@ -330,7 +370,8 @@
   section: "4.3"
   figure: Stopping after ten idle iterations halves the time, and keeps the accuracy.
   claim: saved
-  rule: {at_least: 0.5}
+  exhibit: stopping
+  rule: {about: "{} of the evaluations are saved", at_least: 0.5}
   ours: "{saved:.0%} of evaluations are saved; test accuracy changes by {stopping.Published SMA.accuracy:+.2f} points"
   note: We count evaluations, which do not depend on the machine.
 
@@ -338,15 +379,17 @@
   section: "4.3"
   figure: "On about half the data sets, the best width is found by iteration 50."
   claim: after_fifty_share
-  rule: {at_most: 0.5}
+  exhibit: convergence
+  rule: {about: "{} of the runs gain anything later", at_most: 0.5}
   ours: "{after_fifty_share:.0%} of {n_runs} runs gain anything after iteration 50"
-  note: "We count runs on four stand-in tables, and ask that at least half be done by then."
+  note: "We count runs on four stand-in tables."
 
 - chapter: pnn/network
   section: "5.1"
   figure: On standardised features, the useful widths lie between 0.01 and 2.
   claim: best_sigma
-  rule: {at_least: 0.01, at_most: 2}
+  exhibit: accuracy
+  rule: {about: "the best width is {}", at_least: 0.01, at_most: 2}
   ours: "The best width is {best_sigma:.2g}"
   note: On the breast-cancer table, searching from 0.01 to 10.
 
@@ -354,7 +397,7 @@
   section: "5.1"
   figure: Standardised samples are typically 1 to 3 apart.
   claim: distance
-  rule: {at_least: 1, at_most: 3}
+  rule: {about: "the median distance is {}", at_least: 1, at_most: 3}
   ours: "The median distance is {distance:.1f}, with {n_features} features"
   note: Distance grows with the root of the number of features. The source's sets have from ten-odd to several dozen.
 
@@ -362,31 +405,34 @@
   section: "5.1"
   figure: With bounds of 0.01 to 10, SMA settles near 9.8.
   claim: n_near_ten
-  rule: {at_least: 1}
   ours: "{n_near_ten} of {n_wide} searches end above 9; the largest width is {largest_width:.1f}"
-  note: The source saw this once, so one search would do. Ours are on four stand-in tables.
+  verdict: not checkable
+  note: "The source saw this once, on its own data, whose error curve we do not have. Our searches are on four other tables."
 
 - chapter: pnn/pitfalls
   section: "5.2"
   figure: With 10 agents and 50 iterations, accuracy ranges from 88% to 94% over ten runs.
   claim: small_range
-  rule: {at_least: 5}
+  exhibit: budgets
   ours: "The widest range on four tables is {small_range:.1f} points"
-  note: On stand-in tables only the range of 6 points can be compared, and we allow a point for the source's rounding.
+  verdict: not checkable
+  note: "The figures belong to the source's own data. Ours are over ten seeds on one split of each table."
 
 - chapter: pnn/pitfalls
   section: "5.2"
   figure: Thirty agents cut the standard deviation from 2 points to under 0.5.
   claim: large_sd
-  rule: {at_most: 0.5}
+  exhibit: budgets
   ours: "On the least steady of four tables it is {small_sd:.1f} points with 10 agents and {large_sd:.1f} with 30"
-  note: Over ten seeds on one split of each stand-in table. One test row of wine is worth nearly two points.
+  verdict: not checkable
+  note: "The figures belong to the source's own data. Ours are over ten seeds on one split of each table, where one test row can be worth two points."
 
 - chapter: pnn/pitfalls
   section: "5.3"
   figure: Multiplying each class's mean by the largest class's size over its own cures imbalance.
   claim: weights_gain
-  rule: {at_least: 1}
+  exhibit: remedies
+  rule: {about: "macro-F1 gains {} point", at_least: 1}
   ours: "After tuning, macro-F1 changes by {weights_gain:+.1f} ± {weights_margin:.1f} points. At σ = 1 accuracy goes from {accuracy_means:.0f}% to {accuracy_weighted:.0f}%, and recall from {recall_means:.0f}% to {recall_weighted:.0f}%"
   note: The source gives no figure; we ask for one point of macro-F1 on yeast3. These weights turn class sums into means, so on means they correct twice.
 
@@ -394,7 +440,8 @@
   section: "5.3"
   figure: Tuning for macro-F1 finds a width that is kinder to the rare class.
   claim: goal_recall_gain
-  rule: {at_least: 1}
+  exhibit: remedies
+  rule: {about: "recall gains {} point", at_least: 1}
   ours: "Its recall changes by {goal_recall_gain:+.1f} points, and macro-F1 by {goal_gain:+.1f} ± {goal_margin:.1f}"
   note: The source gives no figure; we ask for one point of recall on yeast3.
 
@@ -402,7 +449,8 @@
   section: "5.3"
   figure: SMOTE's rows in the validation folds make the score a self-deception.
   claim: leaky_f1
-  rule: {at_least: 60}
+  exhibit: leak
+  rule: {about: "macro-F1 with the leak is {}%", at_least: 60}
   ours: "Macro-F1 on pure noise is {leaky_f1:.0f}% with the leak and {honest_f1:.0f}% without"
   note: The source gives no figure. Chance is about 50%.
 
@@ -410,7 +458,8 @@
   section: "5.3"
   figure: When features are many for the rows, principal components or selection help.
   claim: buried_components
-  rule: {at_least: 1}
+  exhibit: columns
+  rule: {about: "principal components gain {} point", at_least: 1}
   ours: "With 270 columns of noise, components change accuracy by {buried_components:+.1f} points and selection by {buried_selection:+.1f}"
   note: The source gives no figure; we ask for one point on the breast-cancer table.
 
@@ -418,15 +467,24 @@
   section: "5.3"
   figure: "Taking class means holds a rare class's recall under 30%."
   claim: remedies.Means, for accuracy.Recall
-  rule: {at_most: 30}
   ours: "With means, recall is {remedies.Means, for accuracy.Recall:.0f}% after tuning and {recall_means:.0f}% at σ = 1. With sums it is {remedies.Sums, for accuracy.Recall:.0f}% and {recall_sums:.0f}%"
-  note: "Yeast proteins, one in nine of them rare, stand in for the source's vibration data. Sums, not means, multiply a class's score by its size."
+  verdict: not checkable
+  note: "The figure belongs to the source's own vibration data. Ours is for yeast proteins, one in nine of them rare. The next row judges its explanation."
+
+- chapter: pnn/network
+  section: "5.3"
+  figure: "Class means, rather than sums, are what holds a rare class down."
+  claim: more
+  rule: {about: "means recognise less of a rare class than sums do", equals: less of it than}
+  ours: "Given {n_rare} samples of a class, means recognise {recall_means:.0%} of it, and sums {recall_sums:.0%}"
+  note: "On the breast-cancer table. Sums multiply each class's score by its size, so on any data they can only cost the smallest class rows."
 
 - chapter: pnn/pitfalls
   section: "5.3"
   figure: "SMOTE, inside the training rows, helps the rare class."
   claim: smote_recall_gain
-  rule: {at_least: 1}
+  exhibit: remedies
+  rule: {about: "recall gains {} point", at_least: 1}
   ours: "Its recall changes by {smote_recall_gain:+.1f} points, and macro-F1 by {smote_gain:+.1f} ± {smote_margin:.1f}"
   note: "The source gives no figure; we ask for one point of recall on yeast3."
 
@@ -434,15 +492,16 @@
   section: "5.4"
   figure: Swapping the signs in the weight W reverses the search and ruins the result.
   claim: flip_change
-  rule: {at_most: -1}
+  rule: {about: "accuracy changes by {} point", at_most: -1}
   ours: "Test accuracy changes by {flip_change:+.2f} ± {flip_margin:.2f} points"
-  note: The source gives no figure; we ask for a loss of one point. W only scales a step whose sign is random.
+  note: The source gives no figure. W only scales a step whose sign is random.
 
 - chapter: pnn/pitfalls
   section: "5.4"
   figure: "Five folds are enough; more gain little."
   claim: ten_change
-  rule: {at_most: 1}
+  exhibit: folds
+  rule: {about: "ten folds gain {} point", at_most: 1}
   ours: "Against five stratified folds, ten change test accuracy by {ten_change:+.1f} points and two by {two_change:+.1f}"
   note: "The source gives no figure; we ask that ten folds gain under a point, on wine and yeast3."
 
@@ -450,7 +509,7 @@
   section: "2"
   figure: Strips that lie near each other cluster under PCA.
   claim: near_ratio
-  rule: {at_most: 0.8}
+  rule: {about: "neighbours lie {} times as far apart as strips in general", at_most: 0.8}
   ours: "Neighbours lie {near_ratio:.2f} ± {near_ratio_sd:.2f} times as far apart as strips in general, over {trials} pages."
   note: Our synthetic pages stand in for the source's, here and below. Both were generated to vary smoothly, and any such page shows this.
 
@@ -458,12 +517,12 @@
   section: "2"
   figure: A few principal components are enough for a quick, coarse match.
   claim: coarse.As above.gain
-  rule: {at_least: -1}
+  rule: {about: "the change in accuracy is {} point", at_least: -1}
   ours: >-
     On {coarse.As above.strips} strips, accuracy changes by {coarse.As above.gain:+.1f} ± {coarse.As above.se:.1f} points
     for {coarse.As above.work:.0%} of the work. On {coarse.Large.strips}, it changes by
     {coarse.Large.gain:+.1f} ± {coarse.Large.se:.1f} for {coarse.Large.work:.0%}.
-  note: The source proposes this without trying it. We judge it on a page of the source's size, allowing a loss of one point.
+  note: The source proposes this without trying it. We judge it on a page of the source's size.
 
 - chapter: shreds/robustness
   section: "2"
@@ -471,7 +530,7 @@
   claim: equal_top
   ours: >-
     The best three of {values} identical dimensions score {equal_top:.3f}, {equal_second:.3f} and {equal_third:.3f}
-    by luck (the first ± {equal_top_sd:.3f}, over {trials} pages).
+    by chance (the first ± {equal_top_sd:.3f}, over {trials} pages).
   verdict: not checkable
   note: The ranking belongs to a data file that we do not have. Its measure compares only signs.
 
@@ -479,15 +538,16 @@
   section: "2"
   figure: The best dimensions can usefully be given more weight.
   claim: weighting_verdict
-  rule: {equals: helps}
+  exhibit: weights
   ours: "Doubling the top three changes accuracy by {weights.Sign measure, on another page.gain:+.1f} ± {weights.Sign measure, on another page.se:.1f} points."
-  note: Our generator's dimensions are identical; the source says that its own have much the same mean and scale.
+  verdict: not checkable
+  note: "This depends on how the dimensions of the source's own data differ. Our generator's are identical, so weighting them cannot help."
 
 - chapter: shreds/robustness
   section: "3"
   figure: Cosine, Pearson and negative Euclidean all score 1.000 on clean data.
   claim: clean_worst
-  rule: {at_least: 0.995}
+  rule: {about: "the worst of the three scores {}", at_least: 0.995}
   ours: "The worst of the three scores {clean_worst:.3f}, over {trials} pages."
   note: The cosine's score is a point of the curve that our generator was calibrated on; the other two are not.
 
@@ -495,7 +555,7 @@
   section: "3"
   figure: Pearson is usually better than the cosine when brightness drifts.
   claim: pearson_verdict
-  rule: {equals: beats}
+  rule: {about: "Pearson beats the cosine by a paired test", equals: beats}
   ours: "{drift_pearson:.1%} against {drift_cosine:.1%}, over {trials} pages."
   note: The source does not try this. We give each strip a brightness and a contrast of its own.
 
@@ -506,7 +566,7 @@
   ours: >-
     {ladder.0.00.generated:.3f}, {ladder.0.05.generated:.3f}, {ladder.0.10.generated:.3f}, {ladder.0.15.generated:.3f},
     {ladder.0.20.generated:.3f}, {ladder.0.25.generated:.3f} and {ladder.0.30.generated:.3f}
-    (the last ± {ladder.0.30.generated_sd:.3f}, over {repeats} pages).
+    (the last ranges from {ladder.0.30.generated_low:.2f} to {ladder.0.30.generated_high:.2f}, over {repeats} pages).
   verdict: calibrated
   note: Our generator's settings were chosen to come close to this curve.
 
@@ -514,7 +574,7 @@
   section: "4"
   figure: The cosine is the key to this tolerance of noise.
   claim: cosine_verdict
-  rule: {equals: beats}
+  rule: {about: "the cosine beats the Euclidean distance by a paired test", equals: beats}
   ours: "At the heaviest noise, its lead over the Euclidean distance is {cosine_lead:+.1f} ± {cosine_lead_se:.1f} points, over {trials} pages."
   note: The source tries no other measure under noise. We ask that the cosine beat the one of its three that also heeds an edge's length.
 
@@ -524,7 +584,7 @@
   claim: missing.5.source
   ours: >-
     {missing.0.source:.3f}, {missing.1.source:.3f}, {missing.2.source:.3f}, {missing.3.source:.3f}, {missing.4.source:.3f} and
-    {missing.5.source:.3f} (the last ± {missing.5.source_sd:.3f}). Of the {missing_loss:.0f} points lost at the end,
+    {missing.5.source:.3f} (the last ranges from {missing.5.source_low:.2f} to {missing.5.source_high:.2f}). Of the {missing_loss:.0f} points lost at the end,
     a perfect order loses {metric_loss:.0f}.
   verdict: calibrated
   note: >-
@@ -535,7 +595,7 @@
   section: "5"
   figure: From three missing strips on, it is better to build segments and then join them.
   claim: missing.3.verdict
-  rule: {equals: helps}
+  rule: {about: "with three strips missing, it helps by a paired test", equals: helps}
   ours: "It gains {missing.3.gain:+.1f} ± {missing.3.se:.1f} points with three missing, and {missing.1.gain:+.1f} ± {missing.1.se:.1f} with one."
   note: The source proposes this without trying it. Our segments join strips that are each other's first choice.
 
@@ -543,7 +603,8 @@
   section: "5"
   figure: When strips come from different scanners or lamps, each dimension must be z-scored before Pearson is used.
   claim: z_first_verdict
-  rule: {equals: helps}
+  exhibit: measures
+  rule: {about: "taking z-scores first helps by a paired test", equals: helps}
   ours: >-
     {drift_z_pearson:.1%} with z-scores first, and {drift_pearson:.1%} without. Where all strips fade alike down the page,
     the cosine gets {fading_z_cosine:.1%} with them and {fading_cosine:.1%} without.
@@ -553,7 +614,7 @@
   section: "5"
   figure: Pearson is the same as the cosine after z-scoring each dimension.
   claim: pearson_gap
-  rule: {at_most: 0.01}
+  rule: {about: "the two matrices differ by {}", at_most: 0.01}
   ours: "The two matrices differ by up to {pearson_gap:.2f} on a drifted page."
   note: Pearson centres each edge, as the source's own section 3 says, and z-scores centre each dimension.
 
@@ -561,7 +622,7 @@
   section: "6"
   figure: Twenty Monte Carlo runs at noise 0.15 have mean 0.956 and minimum 0.833.
   claim: mc_mean
-  ours: "Mean {mc_mean:.3f} ± {mc_sd:.3f} over {trials} runs; the minimum of twenty is {mc_worst:.3f} ± {mc_worst_sd:.3f}."
+  ours: "The mean of {trials} runs is {mc_mean:.3f}. The minimum of twenty averages {mc_worst:.3f} ({mc_worst_low:.2f} to {mc_worst_high:.2f})."
   verdict: calibrated
   note: This repeats one point of the noise curve. The source's code never shuffles the strips; ours does.
 
@@ -569,9 +630,9 @@
   section: "6"
   figure: A similarity threshold of about 0.8 keeps almost only true pairs.
   claim: precision
-  rule: {at_least: 0.9}
-  ours: "{precision:.0%} ± {precision_sd:.0%} of the pairs kept are true, over {repeats} clean pages."
-  note: This depends on how alike neighbouring cuts are, which our generator fixes.
+  ours: "{precision:.0%} of the pairs kept are true ({precision_low:.0%} to {precision_high:.0%}, over {repeats} clean pages)."
+  verdict: not checkable
+  note: "The figure depends on how alike neighbouring cuts are in the source's own data. In ours, the generator fixes that."
 
 - chapter: shreds/robustness
   section: "7"
@@ -587,7 +648,7 @@
   section: "8"
   figure: Global search, by 2-opt or simulated annealing, makes up for greedy's weakness under noise.
   claim: methods.Annealing.gain
-  rule: {at_least: 1}
+  rule: {about: "annealing gains {} point", at_least: 1}
   ours: >-
     At noise {noise}, annealing gains {methods.Annealing.gain:+.1f} ± {methods.Annealing.gain_se:.1f} points on greedy,
     and 2-opt {methods.2-opt.gain:+.1f} ± {methods.2-opt.gain_se:.1f}, over {repeats} pages.
@@ -597,6 +658,6 @@
   section: "9"
   figure: At noise 0.30, accuracy is still 88.2%.
   claim: ladder.0.30.generated
-  ours: "{ladder.0.30.generated:.1%} ± {ladder.0.30.generated_sd:.1%}, over {repeats} pages."
+  ours: "{ladder.0.30.generated:.1%} ({ladder.0.30.generated_low:.0%} to {ladder.0.30.generated_high:.0%}, over {repeats} pages)."
   verdict: calibrated
   note: The source's sections 4 and 8 give 84.7% for the same experiment, and our generator was calibrated on that.

@@ -64,7 +64,8 @@ def browser():
 def run_here(monkeypatch):
     """Run a chapter's cells in this process, which is quicker, and return its claims.
 
-    Its tables are saved in the folder `out`. Its figures are drawn, but not printed.
+    Its tables are saved in the folder `out`. Its figures are drawn, but not printed. With any
+    values, the cells about the book's own data are left out.
     """
     from triptych.report import show
     from triptych.report.claims import Statement
@@ -80,7 +81,7 @@ def run_here(monkeypatch):
         shutil.rmtree(out, ignore_errors=True)
         Path(out).mkdir()
         for cell in catalogue.read(catalogue.chapter_path(chapter)).cells:
-            if cell.cell_type == "code":
+            if cell.cell_type == "code" and not (values and catalogue.has_tag(cell, "book-only")):
                 exec(cell.source, names)
                 names |= values if catalogue.has_tag(cell, "parameters") else {}
         statements = filter(None, map(Statement.from_output, outputs))

@@ -31,6 +31,20 @@ FAULTS = [
         "[(1, 1), (1, 1)]",
     ),
     (
+        "a classifier that is told the wrong midpoint, in ClassiFIM",
+        "peaks/methods",
+        "peaks/finders/networks.py",
+        "(places[own] + places[other]) / 2,",
+        "(places[own] + places[other]) / 2.1,",
+    ),
+    (
+        "ten times the penalty on mixing, in the learnt metric",
+        "pnn/widths",
+        "pnn/metric.py",
+        "PENALTY = 1.0, 3.0",
+        "PENALTY = 1.0, 30.0",
+    ),
+    (
         "a wrong kernel width",
         "pnn/network",
         "pnn/classifier.py",

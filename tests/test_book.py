@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 
 import papermill
@@ -49,8 +50,19 @@ def test_a_chapter_keeps_the_books_rules(name):
     assert sum(catalogue.has_tag(cell, "answer") for cell in notebook.cells) == 1
     assert sum(s.chief for s in catalogue.statements(notebook.cells)) == 1
     assert not re.search(r"\$\S*[\\_^][a-zA-Z{]", answer(notebook))  # a terminal shows no TeX
-    assert path.stat().st_size < 1_100_000
+    assert path.stat().st_size < 1_500_000
     assert not re.search(r"site-packages|/home/|/tmp/|/work/", path.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_has_a_chinese_title_and_exercises_whose_solutions_are_computed(name):
+    cells = chapter(name).cells
+    assert re.search(r'lang="zh">.*[\u4e00-\u9fff].*关键词', cells[0].source)
+    solutions = [k for k, cell in enumerate(cells) if cell.source.startswith("#### Solution")]
+    assert len(solutions) in (2, 3)
+    for k in solutions:
+        code = takewhile(lambda cell: cell.cell_type == "code", cells[k + 1 :])
+        assert any(statement.claims for statement in catalogue.statements(code))
 
 
 def test_every_suggested_rerun_names_a_real_chapter_and_valid_values(tmp_path, monkeypatch):

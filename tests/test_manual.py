@@ -17,13 +17,10 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 from PIL import Image
-from pypdf import PdfReader
 
 from _ext.generated import expand
 from triptych import DATA, ROOT, __version__
 from triptych.peaks.exact import ising_snapshots
-from triptych.runner import catalogue
-from triptych.runner.build import find_browser
 from triptych.shreds.images.shredder import scan_a_bag, shred, typeset
 
 PAGES = {
@@ -82,7 +79,11 @@ def readers_files(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("line", [line for line in COMMANDS if line != "triptych verify"])
+#: `make test` runs the first, and test_site.py the second.
+ELSEWHERE = "triptych verify", "triptych build --pdf"
+
+
+@pytest.mark.parametrize("line", [line for line in COMMANDS if line not in ELSEWHERE])
 def test_a_command_runs_as_it_is_printed(line, command, readers_files, tmp_path):
     here = shutil.copytree(readers_files, tmp_path / "here")
     variables = {}
@@ -92,8 +93,6 @@ def test_a_command_runs_as_it_is_printed(line, command, readers_files, tmp_path)
         for name in ("_toc.yml", "pyproject.toml"):
             shutil.copy(ROOT / name, here)
         variables["PYTHONPATH"] = str(here / "src")
-    if "--pdf" in line and not find_browser():
-        pytest.skip("no Chromium, Chrome or Edge was found, so the PDF was not printed")
     with socket.socket() as probe:  # the printed port may be someone else's
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
@@ -108,23 +107,6 @@ def test_a_command_runs_as_it_is_printed(line, command, readers_files, tmp_path)
         printed = command(*shlex.split(line.replace("8786", port)), cwd=here, **variables)
     for path in re.findall(r"(?:Open|See) (\S+)", printed):
         assert (here / path).stat().st_size
-    if "--pdf" in line:
-        check_pdf(here / "_build" / "triptych.pdf")
-
-
-def check_pdf(path):
-    pdf = PdfReader(path)
-    text = " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
-    for name in catalogue.chapter_names():
-        assert f"triptych run {name}" in text
-    assert "概率神经网络" in text.replace(" ", "")
-    assert not re.findall(r"\\[(\[]|\\frac|\\sigma", text)
-    links = [note.get_object() for page in pdf.pages for note in page.get("/Annots", [])]
-    assert {link["/A"]["/URI"].split(":")[0] for link in links if "/A" in link} <= {"http", "https"}
-    assert sum("/Dest" in link for link in links) > len(catalogue.chapter_names())
-    notebooks = map(catalogue.read, map(catalogue.chapter_path, catalogue.chapter_names()))
-    figures = sum(s.kind == "caption" for n in notebooks for s in catalogue.statements(n.cells))
-    assert sum(len(page.images) for page in pdf.pages) >= figures
 
 
 def test_make_test_itself_verifies_the_whole_book():

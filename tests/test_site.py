@@ -2,17 +2,21 @@
 
 import re
 import threading
+import unicodedata
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
+from pypdf import PdfReader
 
 from _ext.verdicts import reported, sections
 from triptych import ROOT, __version__
 from triptych.runner import catalogue
+from triptych.runner.answer import plain
+from triptych.runner.build import find_browser
 
 CHAPTERS = catalogue.chapter_names()
 REPOSITORY = "https://github.com/example/triptych"
@@ -21,7 +25,8 @@ REPOSITORY = "https://github.com/example/triptych"
 @pytest.fixture(scope="module")
 def site(command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    command("triptych", "build", "--repository", REPOSITORY, cwd=folder)  # fails on any warning
+    options = ["--repository", REPOSITORY, *["--pdf"] * bool(find_browser())]
+    command("triptych", "build", *options, cwd=folder)  # fails on any warning
     return folder / "_build" / "html"
 
 
@@ -79,12 +84,33 @@ def test_no_link_within_the_site_is_broken(site):
             assert not link.fragment or unquote(link.fragment) in ids(target), (page, link)
 
 
-def test_every_page_is_typeset_and_fits_a_phone(site, address, tab):
-    tab.set_viewport_size({"width": 400, "height": 800})
+def clipped(tab, selector):
+    """Return the elements that stick out of the article, or of a box that scrolls."""
+    return tab.evaluate(
+        """selector => [...document.querySelectorAll(selector)].filter(element => {
+            const own = element.getBoundingClientRect();
+            for (let box = element; box.tagName != 'ARTICLE'; ) {
+                const around = (box = box.parentElement).getBoundingClientRect();
+                const spills = getComputedStyle(box).overflowX == 'visible';
+                const outside = own.right > around.right + 1 || own.left < around.left - 1;
+                if (outside && (!spills || box.tagName == 'ARTICLE')) return true;
+            }
+        }).map(element => element.parentElement.textContent.slice(0, 100))""",
+        selector,
+    )
+
+
+def test_every_page_is_typeset_and_fits_a_laptop_and_a_phone(site, address, tab):
+    captions = "article :is(caption, figcaption)"
     for path in pages(site):
         name = path.relative_to(site).as_posix()
+        tab.set_viewport_size({"width": 1280, "height": 800})
         tab.goto(address + name)
         tab.evaluate("window.MathJax?.startup?.promise")
+        tab.evaluate("document.querySelectorAll('details.fold').forEach(d => d.open = true)")
+        assert not clipped(tab, f"{captions}, article mjx-container > svg"), name
+        tab.set_viewport_size({"width": 400, "height": 800})
+        assert not clipped(tab, f"{captions}, table.findings td"), name
         maths = tab.locator("article .math").count()
         assert tab.locator("article .math mjx-container > svg").count() == maths, name
         assert tab.locator("[data-mjx-error], [data-mml-node=mtext][fill=red]").count() == 0, name
@@ -113,6 +139,134 @@ def test_search_finds_a_term(address, tab):
     tab.locator("#search-results a[href*='pnn/network']").first.click()
     tab.wait_for_url("**/pnn/network.html*")
     assert "Parzen" in tab.inner_text("article")
+
+
+@pytest.mark.parametrize(
+    ("query", "page"),
+    [
+        ("黏菌", "pnn/slime-mould"),
+        ("黏菌算法", "pnn/"),
+        ("碎纸", "notebooks/shreds/"),
+        ("伊辛", "notebooks/peaks/"),
+        ("概率神经网络", "pnn/network"),
+        ("SMA", "pnn/slime-mould"),
+        ("bibtex", "book/cite"),
+    ],
+)
+def test_search_puts_the_right_page_near_the_top(address, tab, query, page):
+    tab.goto(f"{address}search.html?q={quote(query)}")
+    tab.wait_for_selector(".search-summary:has-text('finished')")
+    links = [a.get_attribute("href") for a in tab.locator("#search-results li > a").all()]
+    assert any(page in link for link in links[: 2 if query == "黏菌" else 1]), links
+
+
+@pytest.mark.parametrize("name", [name for name in CHAPTERS if not name.endswith("yours")])
+def test_the_keyboard_moves_a_slider_through_every_frame_offline_on_a_phone(site, browser, name):
+    tab = browser.new_page(viewport={"width": 400, "height": 800}, offline=True)
+    tab.goto((site / "notebooks" / f"{name}.html").as_uri())
+    notebook = catalogue.read(catalogue.chapter_path(name))
+    [said] = [s for s in catalogue.statements(notebook.cells) if s.slider]
+    figure = tab.locator("figure:has(input[type=range])")
+    caption, picture = figure.locator(".caption-text"), figure.locator("img")
+    assert [caption.inner_text()] == plain(said.markdown)
+    slider = figure.get_by_role("slider", name=said.slider["label"])
+    slider.press("Home")
+    seen = []
+    for template in said.slider["templates"]:
+        assert [caption.inner_text()] == plain(said.fill(template))
+        assert picture.evaluate("async i => (await i.decode(), i.naturalWidth)") > 400
+        seen.append((caption.inner_text(), picture.get_attribute("src")))
+        slider.press("ArrowRight")
+    assert all(len(set(column)) == len(seen) >= 7 for column in zip(*seen, strict=True))
+    assert not clipped(tab, "label.slider")
+    tab.emulate_media(media="print")
+    assert not slider.is_visible()
+
+
+def test_a_link_to_a_folded_table_unfolds_it(site, address, tab):
+    table = parsed(site / "notebooks/shreds/matching.html").select_one("details.fold table")
+    tab.goto(f"{address}notebooks/shreds/matching.html")
+    assert not tab.locator(f"#{table['id']}").is_visible()
+    tab.goto(f"{address}notebooks/shreds/matching.html#{table['id']}")
+    tab.locator(f"#{table['id']}").wait_for()
+
+
+def test_maths_prints_in_black_from_the_dark_theme(address, tab):
+    tab.emulate_media(color_scheme="dark")
+    tab.goto(f"{address}notebooks/pnn/network.html")
+    ink = "svg => getComputedStyle(svg).color"
+    assert tab.locator("mjx-container > svg").first.evaluate(ink) != "rgb(0, 0, 0)"
+    tab.emulate_media(media="print")
+    assert tab.locator("mjx-container > svg").first.evaluate(ink) == "rgb(0, 0, 0)"
+
+
+def test_no_page_weighs_more_than_three_megabytes_beyond_the_theme(site):
+    for path in pages(site):
+        pictures = {i["src"] for i in parsed(path).select("img:not([src^='data:'])")}
+        assert sum(f.stat().st_size for f in [path, *(path.parent / p for p in pictures)]) < 3e6
+
+
+def test_a_downloaded_page_has_its_results_filled_in(site):
+    for path in (site / "_sources" / "book").rglob("*.md"):
+        assert not re.search(r"<!-- \w+:", path.read_text("utf-8")), path
+    assert "not checkable`" in (site / "_sources/book/findings.md").read_text("utf-8")
+
+
+def test_the_front_page_links_each_finding_to_a_chapter_that_it_quotes(site):
+    parts = (ROOT / "book/index.md").read_text("utf-8").split(":::{div} part")[1:]
+    links = parsed(site / "book/index.html").select(".part a:has(strong)")
+    for part, link in zip(parts, links, strict=True):
+        assert re.search(r"claims: (\S+)", part)[1] + ".html" in link["href"]
+
+
+def test_no_mean_plus_its_deviation_passes_a_hundred_per_cent(site):
+    pattern = r"(?<![\d.,+−])(\d\d+\.?\d*)%?\s±\s(\d+\.?\d*)"
+    for path in [site / "book/findings.html", *(site / "notebooks").rglob("*.html")]:
+        for block in parsed(path).select("article :is(p, table)"):
+            if "%" in (text := block.get_text(" ")):
+                pairs = [(float(mean), float(sd)) for mean, sd in re.findall(pattern, text)]
+                assert not [(m, sd) for m, sd in pairs if m <= 100 < m + sd - 1e-9], (path, text)
+
+
+@pytest.fixture(scope="module")
+def pdf(site):
+    if not find_browser():
+        pytest.skip("no Chromium, Chrome or Edge was found, so the PDF was not printed")
+    book = PdfReader(site / "triptych.pdf")
+    return book, [" ".join(page.extract_text().split()) for page in book.pages]
+
+
+def test_the_pdf_holds_the_whole_book_and_the_site_offers_it(site, pdf):
+    book, text = pdf[0], " ".join(pdf[1])
+    assert parsed(site / "book/index.html").select("footer a[href='../triptych.pdf']")
+    assert all(f"triptych run {name}" in text for name in CHAPTERS)
+    assert "概率神经网络" in text.replace(" ", "")
+    assert "By Wilson's formula it takes" in text  # which the site folds
+    assert not re.findall(r"\\[(\[]|\\frac|\\sigma", text)
+    links = [note.get_object() for page in book.pages for note in page.get("/Annots", [])]
+    assert {link["/A"]["/URI"].split(":")[0] for link in links if "/A" in link} <= {"http", "https"}
+    notebooks = map(catalogue.read, map(catalogue.chapter_path, CHAPTERS))
+    figures = sum(s.kind == "caption" for n in notebooks for s in catalogue.statements(n.cells))
+    assert sum(len(page.images) for page in book.pages) >= figures
+
+
+def test_the_pdfs_contents_numbers_links_and_bookmarks_lead_to_each_chapters_first_page(site, pdf):
+    book, texts = pdf
+    listed = parsed(site / "book/index.html").select(".bd-sidenav li.toctree-l1 > a")[1:]
+    titles = [link.get_text().strip() for link in listed]
+    links = [note.get_object()["/Dest"] for note in book.pages[1]["/Annots"]]
+    parts = dict(zip((part.title for part in book.outline[::2]), book.outline[1::2], strict=True))
+    bookmarks = [(p, b) for p in list(parts)[1:] for b in parts[p] if not isinstance(b, list)]
+    assert set(catalogue.parts()) <= set(parts)
+
+    def has(text, words):
+        return unicodedata.normalize("NFKC", text).replace(" ", "").count(words.replace(" ", ""))
+
+    for title, link, (part, bookmark) in zip(titles, links, bookmarks, strict=True):
+        page = book.get_destination_page_number(book.named_destinations[link])
+        assert has(texts[1], f"{title}{page + 1}")
+        assert book.get_destination_page_number(bookmark) == page
+        assert has(texts[page], title) >= 2 and has(texts[page], part)  # with the running head
 
 
 def test_the_first_screen_has_a_picture_and_a_finding_for_each_part_and_a_command(address, tab):

@@ -22,10 +22,7 @@ jobs:
           python-version: "3.11"
       - run: make install
       - run: .venv/bin/triptych verify
-      - run: |
-          .venv/bin/triptych build --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          .venv/bin/triptych build --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --pdf
-          cp _build/triptych.pdf _build/html/
+      - run: .venv/bin/triptych build --pdf --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _build/html

@@ -10,7 +10,7 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from _ext import chapter, generated, markup, pdf
+from _ext import chapter, downloads, generated, markup, pdf, search
 from triptych import ROOT, __version__
 
 #: The one MathJax file that needs no font or extension beside it.
@@ -21,12 +21,16 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", _add_assets)
     app.connect("config-inited", _identify)
     app.connect("html-page-context", _choose_template)
+    app.connect("html-page-context", downloads.offer_pdf, priority=600)  # after the theme's buttons
     app.connect("source-read", _complete)
     app.connect("autodoc-process-docstring", _set_dashes, priority=900)
     app.connect("build-finished", _prune)
+    app.connect("build-finished", downloads.fill_sources)
     app.connect("build-finished", pdf.print_book)
     logging.getLogger("sphinx").addHandler(_StopOnSystemError(logging.WARNING))
     app.add_css_file("book.css")
+    app.add_js_file("book.js", loading_method="defer")
+    app.add_search_language(search.EnglishAndChinese)
     return {"version": __version__, "parallel_read_safe": True}
 
 
@@ -42,6 +46,7 @@ class _StopOnSystemError(logging.Handler):
 def _add_assets(app: Sphinx, config: Config) -> None:
     mathjax = resources.files("sphinx-mathjax-offline") / "static" / "mathjax" / _MATHJAX
     config.html_static_path = [str(ROOT / "book" / "_static"), str(mathjax)]
+    config.html_search_scorer = str(ROOT / "book" / "_ext" / "scorer.js")
     config.mathjax_path = _MATHJAX
     config.templates_path.append(str(ROOT / "book" / "_templates"))
 

@@ -8,6 +8,7 @@ from itertools import count
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from _ext.controls import fold, slider
 from _ext.markup import anchor, directive, figure_cell, version_list
 from _ext.opening import opening
 from triptych import __version__
@@ -39,7 +40,7 @@ def typeset(chapter: str, notebook: NotebookNode) -> NotebookNode:
             figure["figure"]["caption"] = _BOOK_LINK.sub(r"\1", figure["figure"]["caption"])
     else:
         top = [first, new_markdown_cell(box)]
-    notebook.cells = [*top, *body, footer]
+    notebook.cells = [*top, *fold([*body, footer])]
     return notebook
 
 
@@ -64,7 +65,10 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
             continue
         label, text = next(labels), statement.markdown
         if statement.kind == "caption":
-            yield figure_cell(cell.outputs.pop(), text, label)
+            frames = (picture := cell.outputs.pop()).metadata.pop("frames", None)
+            yield figure_cell(picture, text, label)
+            if frames:
+                yield new_markdown_cell(slider(statement, frames, label))
         elif statement.kind == "table":
             caption, _, table = text.rpartition("\n\n")
             table = table.replace(" ± ", "\u00a0±\u00a0")

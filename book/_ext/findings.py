@@ -8,7 +8,7 @@ from _ext.verdicts import Reported, reported, sections
 from triptych.report.claims import escape, markdown_table
 from triptych.runner import catalogue
 
-_BADGES = {"reproduced": "success", "not reproduced": "danger"}
+_BADGES = {"reproduced": "success", "partly reproduced": "warning", "not reproduced": "danger"}
 
 
 def findings(study: str) -> str:
@@ -21,18 +21,39 @@ def findings(study: str) -> str:
 
 
 def _finding(entry: Reported) -> tuple[str, list[str]]:
-    notebook = stored.notebook(entry.chapter)
-    claims = catalogue.claims(notebook)
+    claims = catalogue.claims(stored.notebook(entry.chapter))
     verdict = entry.judge(claims)
-    stated = enumerate(catalogue.statements(notebook.cells))
-    evidence = anchor(entry.chapter, next(i for i, s in stated if entry.claim in s.claims))
-    rule = f"Rule: `{entry.claim}` is {entry.criterion()}." if entry.rule else ""
+    rule = f"Rule: {entry.criterion()}. {entry.scope(claims)}" if entry.rule else ""
     return verdict, [
         f"{entry.figure} <small>Section {entry.section}</small>",
         f"{entry.measured(claims).markdown} <small>{entry.note}</small>"
-        f" <small>[Evidence in {entry.chapter}](#{evidence})</small>",
-        f"{{bdg-{_BADGES.get(verdict, 'primary')}-line}}`{verdict}` <small>{rule}</small>",
+        f" <small>See {_evidence(entry)}</small>",
+        f"{{bdg-{_BADGES.get(verdict, 'primary')}-line}}`{verdict}` <small>{rule.strip()}</small>",
     ]
+
+
+def _evidence(entry: Reported) -> str:
+    """Return a link to the table or figure that shows a claim, or else to the passage."""
+    notebook = stored.notebook(entry.chapter)
+    in_body = [
+        (statement, anchor(entry.chapter, position))
+        for position, (cell, statement) in enumerate(
+            (cell, statement)
+            for cell in notebook.cells
+            for statement in catalogue.statements([cell])
+        )
+        if not catalogue.has_tag(cell, "answer")
+    ]
+    shown = [
+        (statement, label)
+        for statement, label in in_body
+        if (statement.name == entry.exhibit if entry.exhibit else entry.claim in statement.claims)
+    ]
+    if not shown:
+        raise ValueError(f"Only the answer of {entry.chapter} has {entry.claim}; name an exhibit.")
+    statement, label = min(shown, key=lambda pair: pair[0].kind == "sentence")
+    link = f"[the passage](#{label})" if statement.kind == "sentence" else f"{{numref}}`{label}`"
+    return f"{link} in {entry.chapter}."
 
 
 def source_map(study: str) -> str:

@@ -1,11 +1,14 @@
 """Print the whole book as one PDF, with a browser of the Chromium family."""
 
+import json
 import os
 import re
 import subprocess
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
+from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
@@ -25,16 +28,55 @@ def print_book(app: Sphinx, error: Exception | None) -> None:
         return
     # The page's addresses are relative to the top folder, though it is written below that.
     html = _link_within((site / "book" / "index.html").read_text(encoding="utf-8"))
-    (site / "print.html").write_text(html, encoding="utf-8")
     _write_chinese_font(html, site / "_static" / "chinese.otf")
+    book: Any = BeautifulSoup(html, "html.parser")
+    _set_chapters(book)
 
+    # The browser cannot look up a link's page, so a first printing finds the numbers.
+    from pypdf import PdfReader
+
+    draft = PdfReader(_print(browser, book, site / "draft.pdf"))
+    targets = draft.named_destinations
+    for link in book.select("nav a"):
+        target = targets["/" + link["href"].removeprefix("#")]
+        link["data-page"] = (draft.get_destination_page_number(target) or 0) + 1
+    _print(browser, book, site / PDF)
+
+
+def _set_chapters(book: Any) -> None:
+    """Give each chapter its own pages and running head, and each part a heading to bookmark."""
+    heads = list[str]()
+    for caption in book.select("nav .caption"):
+        del caption["role"]  # or the contents' captions would become bookmarks
+        for place, link in enumerate(caption.find_next_sibling("ul").select("a")):
+            # Sphinx marks a chapter just before its page break, so on the page before.
+            marker = book.find(id=link["href"].removeprefix("#"))
+            chapter, name = marker.find_next_sibling("section"), f"chapter{len(heads)}"
+            marker.decompose()
+            for each in book.select(f'a[href="{link["href"]}"]'):
+                each["href"] = f"#{name}"
+            chapter.h2["id"], chapter["style"] = name, f"page: {name}"
+            if place == 0:
+                chapter.insert(0, book.new_tag("h1", string=caption.text))
+            part, title = (json.dumps(tag.text, ensure_ascii=False) for tag in (caption, link))
+            boxes = f"@top-left {{ content: {part} }} @top-right {{ content: {title} }}"
+            heads.append(f"@page {name} {{ {boxes} }}")
+    book.head.append(book.new_tag("style", string="\n".join(heads)))
+    for folded in book.select("details.fold"):
+        folded["open"] = ""
+
+
+def _print(browser: str, book: BeautifulSoup, target: Path) -> Path:
+    site = target.parent
+    (site / "print.html").write_text(str(book), encoding="utf-8")
     options = [*_OPTIONS.split(), f"--user-data-dir={site / 'profile'}"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.append("--no-sandbox")  # Chromium will not start as root otherwise
-    command = [browser, *options, f"--print-to-pdf={site / PDF}", (site / "print.html").as_uri()]
+    command = [browser, *options, f"--print-to-pdf={target}", (site / "print.html").as_uri()]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if not (site / PDF).exists():
+    if not target.exists():
         raise SphinxError(f"{browser} could not print the book.\n{done.stderr[-2000:]}")
+    return target
 
 
 def _link_within(html: str) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, Literal, Self
 
 import yaml
@@ -18,6 +19,7 @@ class Rule(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    about: str
     at_least: float = -math.inf
     at_most: float = math.inf
     equals: bool | int | str | None = None
@@ -31,10 +33,10 @@ class Rule(BaseModel):
         """Return the rule in Markdown, with its numbers in the format `spec`."""
         low, high = (format(Claim(x), spec) if math.isfinite(x) else "" for x in self.limits)
         if self.equals is not None:
-            return f"“{Claim(self.equals)}”"
+            return self.about
         if low and high:
-            return f"from {low} to {high}"
-        return f"at least {low}" if low else f"at most {high}"
+            return self.about.format(f"from {low} to {high}")
+        return self.about.format(f"at least {low}" if low else f"at most {high}")
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -54,24 +56,37 @@ class Reported(BaseModel):
     rule: Rule | None = None
     verdict: Literal["calibrated", "not checkable"] | None = None
     note: str = ""
+    exhibit: str = ""
+    models: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
-        if bool(self.rule and self.rule.model_fields_set) == bool(self.verdict and self.note):
+        if bool(self.rule and self.rule.model_fields_set - {"about"}) == bool(
+            self.verdict and self.note
+        ):
             raise ValueError("give either a rule, or a verdict with a note that says why")
         return self
 
     def judge(self, claims: Mapping[str, Claim]) -> str:
         """Return the verdict, which has to be the same across the claim's whole tolerance."""
-        claim = claims[self.claim]
         if self.rule is None:
             return str(self.verdict)
-        met = self.rule.met_by(claim.value)
-        if claim.tolerance and any(
-            abs(claim.value - x) < claim.tolerance for x in self.rule.limits
-        ):
-            raise ValueError(f"The verdict on {self.claim} changes within its tolerance.")
-        return "reproduced" if met else "not reproduced"
+        tested = {model: claims[name] for model, name in (self.models or {"": self.claim}).items()}
+        for claim, limit in product(tested.values(), self.rule.limits):
+            if claim.tolerance and abs(claim.value - limit) < claim.tolerance:
+                raise ValueError(f"The verdict on {self.claim} changes within its tolerance.")
+        met = [self.rule.met_by(claim.value) for claim in tested.values()]
+        return "reproduced" if all(met) else "partly reproduced" if any(met) else "not reproduced"
+
+    def scope(self, claims: Mapping[str, Claim]) -> str:
+        """Return on which of our models the rule was tested, and on which it holds."""
+        if self.rule is None or not self.models:
+            return ""
+        holds = [m for m, name in self.models.items() if self.rule.met_by(claims[name].value)]
+        if len(self.models) == 1 or len(holds) in (0, len(self.models)):
+            return f"Tested on {' and '.join(self.models)}{' only' * (len(self.models) == 1)}."
+        fails = [model for model in self.models if model not in holds]
+        return f"It holds on {' and '.join(holds)}, but not on {' or '.join(fails)}."
 
     def measured(self, claims: Mapping[str, Claim]) -> Statement:
         """Return `ours`, filled from the chapter's claims."""

@@ -166,7 +166,7 @@ def verify(chapters: tuple[str, ...], baseline: bool) -> None:
                 table.add_row(*cells, "ok" if c.holds else "DRIFT", style="" if c.holds else "red")
         console.print(f"\n{name}", table, sep="\n")
         if unlisted := len(verdict.comparisons) - len(table.rows):
-            click.echo(f"{unlisted} table cells are unchanged, or are timings.")
+            click.echo(f"{unlisted} claims in tables and sliders are unchanged, or are timings.")
     click.echo()
     for name, verdict in verdicts.items():
         outcome = "FAILS" if verdict.problems else f"all {len(verdict.comparisons)} claims hold"
@@ -176,7 +176,7 @@ def verify(chapters: tuple[str, ...], baseline: bool) -> None:
 
 
 @triptych.command()
-@click.option("--pdf", is_flag=True, help="Print one PDF instead, with Chromium, Chrome or Edge.")
+@click.option("--pdf", is_flag=True, help="Also print one PDF, with Chromium, Chrome or Edge.")
 @click.option("--repository", default="", metavar="URL", help="Link to it, and to Binder.")
 def build(pdf: bool, repository: str) -> None:
     """Render the stored outputs into _build."""
@@ -188,9 +188,12 @@ def build(pdf: bool, repository: str) -> None:
             "--repository is https://github.com/OWNER/NAME, or the same on gitlab.com."
         )
     with progress() as step:
-        step(0, "Building the book")
-        page = (build_pdf if pdf else build_book)(Path(), repository)
-    click.echo(f"Open {page}")
+        step(0, "Printing the PDF" if pdf else "Building the site")
+        printed = build_pdf(Path(), repository) if pdf else None
+        step(0.5 * pdf, "Building the site")
+        page = build_book(Path(), repository, printed)
+    for path in filter(None, (printed, page)):
+        click.echo(f"Open {path}")
 
 
 @triptych.command()

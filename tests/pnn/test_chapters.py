@@ -44,7 +44,7 @@ def test_the_contest_on_one_table_speaks_of_one_table(rerun, tmp_path):
 def test_a_lead_that_no_interval_confirms_is_doubted_at_once(rerun):
     run = rerun("pnn/experiments", datasets="wine", rival_repeats=2, iterations=1, **TINY)
     assert run.claims["verdict"] != "ties with"
-    assert "as a tie). That may be luck" in run.answer
+    assert "as a tie). That may be chance" in run.answer
 
 
 def test_the_pitfalls_name_the_table_and_range_that_were_used(rerun):

@@ -16,13 +16,13 @@ from triptych.pnn import PNNClassifier
 from triptych.pnn.yours import problem as problems
 from triptych.pnn.yours.contest import choose, contest, probabilities, training_error
 from triptych.pnn.yours.files import as_table
-from triptych.pnn.yours.marks import luck, marks
 from triptych.pnn.yours.related import hold_out
+from triptych.pnn.yours.scores import half_interval, held_out_scores
 from triptych.tables import read_table
 
 
-def pose(frame, **options):
-    return problems.pose(as_table(frame), **options)
+def prepare(frame, **options):
+    return problems.prepare(as_table(frame), **options)
 
 
 def noise(seed, n=80):
@@ -35,7 +35,7 @@ def noise(seed, n=80):
 def test_the_network_and_its_folds_agree_with_a_scikit_learn_pipeline():
     table = noise(0)
     table.loc[5, "text"] = "seen once"
-    problem, y = pose(table), table["label"].to_numpy()
+    problem, y = prepare(table), table["label"].to_numpy()
     steps = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), list("abcd")),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["text"]),
@@ -52,7 +52,7 @@ def test_the_network_and_its_folds_agree_with_a_scikit_learn_pipeline():
 
 
 def test_spoiling_the_test_rows_changes_neither_the_error_curve_nor_the_network():
-    problem = pose(noise(1))
+    problem = prepare(noise(1))
     train, test = hold_out(problem.y, problem.units, 0.3, 0)
     spoilt = replace(problem, X=problem.X.copy(), y=problem.y.copy())
     spoilt.X[test], spoilt.y[test] = 1e4, 0
@@ -67,7 +67,7 @@ def test_noise_scores_chance_despite_sorted_row_numbers_copied_rows_and_a_copied
     accuracies = []
     for seed in range(30):
         table = noise(seed).assign(twin=lambda t: t["label"] + 5).iloc[np.arange(80).repeat(2)]
-        problem = pose(table.reset_index(drop=True).reset_index(names="n"))
+        problem = prepare(table.reset_index(drop=True).reset_index(names="n"))
         train, test = hold_out(problem.y, problem.units, 0.3, seed)
         choice = choose(problem, train, seed, search=["grid"])
         said = contest(problem, train, test, choice, seed)["grid"]
@@ -78,7 +78,7 @@ def test_noise_scores_chance_despite_sorted_row_numbers_copied_rows_and_a_copied
 @pytest.mark.parametrize("share", [0.05, 0.3, 0.5])
 def test_no_load_is_on_both_sides_of_any_split_of_the_bearings(shared, share):
     table = read_table(shared / "data/bearings/cwru_features.csv")
-    problem = pose(table, group="load_hp")
+    problem = prepare(table, group="load_hp")
     load = table["load_hp"].to_numpy()[problem.rows]
     train, test = hold_out(problem.y, problem.units, share, 0)
     folds = [(train[fit], train[held]) for fit, held in training_error(problem, train).splits]
@@ -91,7 +91,7 @@ def test_no_load_is_on_both_sides_of_any_split_of_the_bearings(shared, share):
 def test_scores_of_unrelated_rows_agree_with_scipy_and_scikit_learn(wrong):
     truth = np.arange(40) % 3
     said = truth + (np.arange(40) < wrong)
-    found = marks(truth, said, np.arange(40))
+    found = held_out_scores(truth, said, np.arange(40))
     interval = binomtest(40 - wrong, 40).proportion_ci(method="wilson")
     assert (found["accuracy_low"], found["accuracy_high"]) == pytest.approx(interval)
     assert found["f1"] == pytest.approx(f1_score(truth, said, average="macro"))
@@ -104,9 +104,12 @@ def test_intervals_cover_the_truth_and_equal_methods_tie_even_if_rows_come_in_gr
     for _ in range(400):
         truth = rng.integers(2, size=120)
         right, rival = (rng.random(120) < rng.beta(1, 0.25, 120)[units] for _ in range(2))
-        found, gains = marks(truth, np.where(right, truth, 1 - truth), units), 1 * right - rival
+        found, gains = (
+            held_out_scores(truth, np.where(right, truth, 1 - truth), units),
+            1 * right - rival,
+        )
         inside = [found[f"{s}_low"] <= 0.8 <= found[f"{s}_high"] for s in ("accuracy", "f1")]
-        covered.append([*inside, abs(gains.mean()) <= luck(gains, units)])
+        covered.append([*inside, abs(gains.mean()) <= half_interval(gains, units)])
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
 
 
@@ -114,7 +117,7 @@ def test_a_bound_moves_out_unless_the_reader_set_it():
     rng = np.random.default_rng(0)
     y = np.arange(200) % 2
     table = pd.DataFrame(rng.normal(0.4 * y, 1, (4, 200)).T).assign(label=y)  # best far beyond 2
-    problem, options = pose(table), {"search": ["grid"], "widths": "shared"}
+    problem, options = prepare(table), {"search": ["grid"], "widths": "shared"}
     free = choose(problem, np.arange(200), 0, **options).runs["grid"]
     fixed = choose(problem, np.arange(200), 0, bounds=[0.01, 0.02], **options).runs["grid"]
     assert 1.01 * free.bounds[0] < free.sigma < free.bounds[1] / 1.01

@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from triptych.pnn.yours.contest import training_error
 from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.files import as_table
-from triptych.pnn.yours.marks import beats_chance
-from triptych.pnn.yours.problem import pose
+from triptych.pnn.yours.problem import prepare
 from triptych.pnn.yours.related import hold_out
+from triptych.pnn.yours.scores import beats_chance
 
 CASES, VISITS = 40, 5
 
@@ -68,7 +68,7 @@ FORMS = {
 def test_a_classifier_that_memorises_scores_like_chance(form):
     accuracies, found = [], 0
     for seed in range(20):
-        problem = pose(as_table(FORMS[form](np.random.default_rng(seed))))
+        problem = prepare(as_table(FORMS[form](np.random.default_rng(seed))))
         train, test = hold_out(problem.y, problem.units, 0.3, seed)
         X, y = Encoder(problem.is_text).fit_transform(problem.X), problem.y
         said = KNeighborsClassifier(1).fit(X[train], y[train]).predict(X[test])
@@ -80,7 +80,7 @@ def test_a_classifier_that_memorises_scores_like_chance(form):
 
 def test_no_patient_is_on_both_sides_of_a_fold():
     table = FORMS["text ids, shuffled"](np.random.default_rng(0))
-    problem, who = pose(as_table(table)), table["Subject"].to_numpy()
+    problem, who = prepare(as_table(table)), table["Subject"].to_numpy()
     for stored, held in training_error(problem, np.arange(len(who))).splits:
         assert not set(who[stored]) & set(who[held])
 
@@ -89,6 +89,6 @@ def test_no_patient_is_on_both_sides_of_a_fold():
 def test_one_hot_columns_are_one_label_whichever_is_named(label):
     kinds = pd.Series(["oak", "elm", "ash"] * 20)
     table = pd.get_dummies(kinds, dtype=int).assign(size=np.sin(np.arange(60)))
-    problem = pose(as_table(table[["size", "ash", "elm", "oak"]]), label=label)
+    problem = prepare(as_table(table[["size", "ash", "elm", "oak"]]), label=label)
     assert list(problem.features) == ["size"]
     assert list(problem.named(problem.y)) == list(kinds)

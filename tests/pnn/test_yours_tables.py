@@ -21,8 +21,8 @@ SIZE = RNG.normal(size=N).round(4)
 DISTINCT = RNG.choice(100_000, N, replace=False)
 
 
-def pose(frame, **options):
-    return problems.pose(as_table(frame), **options)
+def prepare(frame, **options):
+    return problems.prepare(as_table(frame), **options)
 
 
 def plain(**more):
@@ -50,9 +50,9 @@ def plain(**more):
 )
 def test_a_column_that_is_no_feature_is_set_aside_with_its_reason_unless_kept(name, cells, note):
     table = plain(**{name: cells})
-    assert list(pose(table).features) == ["size"]
-    assert pose(table).columns.at[name, "note"] == note
-    assert name in pose(table, keep=[name.upper()]).features
+    assert list(prepare(table).features) == ["size"]
+    assert prepare(table).columns.at[name, "note"] == note
+    assert name in prepare(table, keep=[name.upper()]).features
 
 
 @pytest.mark.parametrize(
@@ -68,24 +68,24 @@ def test_a_column_that_is_no_feature_is_set_aside_with_its_reason_unless_kept(na
     ],
 )
 def test_a_measurement_is_used_even_if_unique_or_sorted(name, cells, note):
-    columns = pose(plain(**{name: cells})).columns
+    columns = prepare(plain(**{name: cells})).columns
     assert (columns.at[name, "used"], columns.at[name, "note"]) == (True, note)
 
 
 def test_row_numbers_are_found_in_a_table_that_was_pasted_twice():
-    assert list(pose(pd.concat([plain(n=np.arange(N))] * 2, ignore_index=True)).features) == [
+    assert list(prepare(pd.concat([plain(n=np.arange(N))] * 2, ignore_index=True)).features) == [
         "size"
     ]
 
 
 def test_labels_that_differ_by_case_are_one_class_unless_case_matters():
     table = plain().assign(**{"class": ["OAK"] * 5 + ["oak"] * 25 + ["ash"] * 28 + [None] * 2})
-    assert (pose(table).classes, pose(table).labelled) == (["oak", "ash"], 58)
-    assert pose(table, match_case=True).classes == ["OAK", "oak", "ash"]
+    assert (prepare(table).classes, prepare(table).labelled) == (["oak", "ash"], 58)
+    assert prepare(table, match_case=True).classes == ["OAK", "oak", "ash"]
 
 
 def test_a_full_stop_or_full_width_letters_make_no_new_class_or_category(read):
-    problem = pose(plain().assign(**{"class": ["oak.", "ｏａｋ"] + ["oak"] * 28 + ["ash"] * 30}))
+    problem = prepare(plain().assign(**{"class": ["oak.", "ｏａｋ"] + ["oak"] * 28 + ["ash"] * 30}))
     assert (problem.classes, np.bincount(problem.y).tolist()) == (["oak", "ash"], [30, 30])
     assert "merged" in problem.columns.at["class", "note"]
     assert read("size,doors,bark\n1,4,grey.\n2,4,ｒｅｄ\n").X[:, 2].tolist() == [1, 0]
@@ -93,13 +93,13 @@ def test_a_full_stop_or_full_width_letters_make_no_new_class_or_category(read):
 
 def test_a_name_that_was_split_at_its_comma_is_put_together_unless_its_parts_are_columns():
     table = plain(**{"Size, cm": SIZE**2, "a": SIZE**3, "b": -SIZE, "a,b": abs(SIZE)})
-    assert list(pose(table, drop=["size", "cm", "a", "b"]).features) == ["size", "a,b"]
+    assert list(prepare(table, drop=["size", "cm", "a", "b"]).features) == ["size", "a,b"]
 
 
 def test_numbered_classes_keep_their_spelling_and_order_beside_a_gap():
-    problem = pose(plain().assign(**{"class": [10, 2, np.nan] * 20}))
+    problem = prepare(plain().assign(**{"class": [10, 2, np.nan] * 20}))
     assert list(problem.named(problem.y).categories) == ["2", "10"]
-    problem = pose(plain().assign(**{"class": ["c10", "c2"] * 30}))
+    problem = prepare(plain().assign(**{"class": ["c10", "c2"] * 30}))
     assert list(problem.named(problem.y).categories) == ["c2", "c10"]
 
 
@@ -120,7 +120,7 @@ def test_numbered_classes_keep_their_spelling_and_order_beside_a_gap():
 )
 def test_a_table_that_poses_no_problem_is_refused_with_the_way_out(more, options, message):
     with pytest.raises(InputError, match=message):
-        problem = pose(plain(**more), **options)
+        problem = prepare(plain(**more), **options)
         hold_out(problem.y, problem.units, 0.3, 0)
 
 
@@ -137,7 +137,7 @@ def test_checking_a_table_loads_neither_scikit_learn_nor_numba():
 def test_each_class_gives_its_share_to_the_test_and_stays_in_training(sizes, share, seed):
     sizes = np.array([20, *sizes])
     y = np.arange(len(sizes)).repeat(sizes)
-    problem = pose(pd.DataFrame({"x": np.sin(np.arange(len(y))), "class": y}))
+    problem = prepare(pd.DataFrame({"x": np.sin(np.arange(len(y))), "class": y}))
     train, test = hold_out(problem.y, problem.units, share, seed)
     held = np.bincount(y[test], minlength=len(sizes))
     assert sorted([*train, *test]) == list(range(len(y)))
@@ -146,16 +146,16 @@ def test_each_class_gives_its_share_to_the_test_and_stays_in_training(sizes, sha
 
 
 def test_copies_stay_together_unless_the_columns_are_so_coarse_that_rows_must_repeat():
-    problem = pose(pd.concat([plain()] * 3, ignore_index=True))
+    problem = prepare(pd.concat([plain()] * 3, ignore_index=True))
     train, test = hold_out(problem.y, problem.units, 0.3, 0)
     assert problem.copies == 2 * N
     assert not set(problem.X[train, 0]) & set(problem.X[test, 0])
-    assert len(set(pose(plain().assign(size=np.arange(N) % 4)).units)) == N
+    assert len(set(prepare(plain().assign(size=np.arange(N) % 4)).units)) == N
 
 
 def test_a_sample_of_a_long_table_keeps_the_rare_class():
     y = ["a"] * 6000 + ["b"] * 3997 + ["c"] * 3
-    problem = pose(pd.DataFrame({"x": np.sin(np.arange(10_000)), "class": y}), max_rows=1000)
+    problem = prepare(pd.DataFrame({"x": np.sin(np.arange(10_000)), "class": y}), max_rows=1000)
     assert (problem.labelled, len(problem.y)) == (10_000, 1000)
     assert np.bincount(problem.y) == pytest.approx([600, 400, 3], abs=2.5)
     assert np.array_equal(problem.X[:, 0], np.sin(problem.rows))
@@ -163,7 +163,7 @@ def test_a_sample_of_a_long_table_keeps_the_rare_class():
 
 @pytest.fixture
 def read(tmp_path):
-    problem = pose(
+    problem = prepare(
         plain(id=np.arange(N), doors=["02", "4", "5more"] * 20, bark=["red", "grey"] * 30)
     )
 

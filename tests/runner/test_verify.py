@@ -1,9 +1,12 @@
 import os
 import platform
 import re
+import shutil
+import signal
 import subprocess
 import sys
 
+import nbformat
 import pytest
 
 from triptych.runner.verify import baseline_environment
@@ -45,3 +48,49 @@ print({(p["num_threads"], p.get("architecture")) for p in threadpoolctl.threadpo
     environment = os.environ | baseline_environment()
     output = subprocess.check_output([sys.executable, "-c", probe], env=environment, text=True)
     assert output.splitlines() == ["{'baseline'}", "{(1, 'Nehalem')}"]
+
+
+SLIDER = """
+import os, time
+from pathlib import Path
+from triptych.report import panels, show_slider
+if os.environ.get("TOY_HANG"):
+    Path(f"{os.getpid()}.pid").write_text(str(os.getpid()))
+    time.sleep(600)
+draw = lambda x: (panels(height=1, width=1)[0], {"x": x, "square": x * x})
+show_slider("squares", draw, "{x}² is {square}.", label="x", steps=[1, 2, 3], start=1, alt="Axes.")
+"""
+
+
+@pytest.fixture(scope="module")
+def pair(toy, tmp_path_factory):
+    """A checkout with two chapters, each a slider."""
+    checkout = type(toy)(shutil.copytree(toy.root, tmp_path_factory.mktemp("pair") / "book"))
+    notebook = nbformat.read(checkout.notebook, 4)
+    notebook.cells = [nbformat.v4.new_code_cell(SLIDER)]
+    nbformat.write(notebook, checkout.notebook)
+    assert checkout("refresh", cwd=checkout.root)[0] == 0
+    shutil.copy(checkout.notebook, checkout.notebook.with_stem("twin"))
+    return checkout
+
+
+def test_a_false_number_in_a_hidden_frame_fails_its_chapter_and_no_other(pair, tmp_path):
+    notebook = nbformat.read(twin := pair.notebook.with_stem("twin"), 4)
+    caption = notebook.cells[0].outputs[-1]
+    assert caption.data["text/markdown"] == "1² is 1."
+    caption.metadata.triptych.claims[-1]["value"] = 10
+    nbformat.write(notebook, twin)
+    status, output = pair("verify", "demo/toy", "demo/twin", cwd=tmp_path)
+    assert status == 1
+    assert "squares.3.square is stated as 10 and is now 9" in output
+    assert "demo/toy: all 6 claims hold" in output and "demo/twin: FAILS" in output
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.cpu_count() == 1, reason="needs signals, 2 cores")
+def test_an_interrupt_ends_both_of_the_chapters_that_are_being_verified(pair, tmp_path):
+    process = pair.start("verify", "demo/toy", "demo/twin", cwd=tmp_path, TOY_HANG="1")
+    pair.wait_for(lambda: sum(bool(f.read_text()) for f in pair.notebook.parent.glob("*.pid")) == 2)
+    process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=60)
+    assert (process.returncode, "Traceback" in output) == (130, False), output
+    pair.wait_for(lambda: not any(map(pair.running, pair.notebook.parent.glob("*.pid"))))

@@ -1,4 +1,4 @@
-"""Choosing on training rows, marking on test rows, and comparing methods over shared splits."""
+"""Choosing on training rows, scoring on test rows, and comparing methods over shared splits."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def fold_error(train: Dataset, seed: int, **options: Any) -> CrossValidatedError
 
 
 def held_out_error(train: Dataset, test: Dataset, **options: Any) -> CrossValidatedError:
-    """Return the error on `test` of a network that stores `train`: what a search is marked by."""
+    """Return the error on `test` of a network that stores `train`: what a search is scored by."""
     X, y = np.vstack([train.X, test.X]), np.concatenate([train.y, test.y])
     stored, held_out = np.split(np.arange(len(y)), [len(train.y)])
     return CrossValidatedError.on_split(X, y, stored, held_out, **options)

@@ -12,11 +12,12 @@ from triptych.report.claims import (
     counted,
     escape,
     listed,
+    mean_and_range,
     rank_paired,
     within,
 )
 from triptych.report.outputs import progress
-from triptych.report.show import save, show_figure, state, state_table
+from triptych.report.show import save, show_figure, show_slider, state, state_table
 from triptych.report.style import figure_text, panels, use_style
 
 __all__ = [
@@ -28,11 +29,13 @@ __all__ = [
     "escape",
     "figure_text",
     "listed",
+    "mean_and_range",
     "panels",
     "progress",
     "rank_paired",
     "save",
     "show_figure",
+    "show_slider",
     "state",
     "state_table",
     "use_style",

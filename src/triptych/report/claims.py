@@ -71,6 +71,19 @@ def within(tolerance: float) -> Callable[[Any], Claim]:
     return lambda value: Claim(value, tolerance)
 
 
+def mean_and_range(name: str, values: Iterable[float], tolerance: float = 0) -> dict[str, Claim]:
+    """Return the claims `name`, `name_low` and `name_high`: the mean, the least and the greatest.
+
+    Use it for shares, whose mean plus their standard deviation can pass 100%.
+
+    >>> {name: claim.value for name, claim in mean_and_range("x", [1, 1, 0.25]).items()}
+    {'x': 0.75, 'x_low': 0.25, 'x_high': 1.0}
+    """
+    numbers = [float(value) for value in values]
+    summary = {"": statistics.fmean(numbers), "_low": min(numbers), "_high": max(numbers)}
+    return {name + suffix: Claim(value, tolerance) for suffix, value in summary.items()}
+
+
 @dataclass(frozen=True)
 class Statement:
     """A Markdown template and the claims that fill it, by name or by position."""
@@ -82,10 +95,15 @@ class Statement:
     name: str = ""
     #: Whether this is the caption of the figure with which a rerun's report opens.
     chief: bool = False
+    #: For a figure with a slider: its `label`, and each frame's `steps` and caption `templates`.
+    slider: Mapping[str, Any] | None = None
 
     @property
     def markdown(self) -> str:
-        return self.template.format(*self.claims.values(), **self.claims)
+        return self.fill(self.template)
+
+    def fill(self, template: str) -> str:
+        return template.format(*self.claims.values(), **self.claims)
 
     def shown(self) -> dict[str, str]:
         """Return each claim as the statement prints it."""
@@ -99,7 +117,7 @@ class Statement:
         # A list, because nbformat sorts the keys of a mapping and tables rely on position.
         claims = [{"name": name, **asdict(claim)} for name, claim in self.claims.items()]
         stored = {"kind": self.kind, "template": self.template, "claims": claims}
-        optional = {"name": self.name, "chief": self.chief}
+        optional = {"name": self.name, "chief": self.chief, "slider": self.slider}
         return {"triptych": stored | {key: value for key, value in optional.items() if value}}
 
     @classmethod

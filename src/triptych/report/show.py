@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import base64
 import io
 import os
+import re
 import string
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from triptych.report.claims import Claim, Statement, escape, markdown_table
@@ -108,13 +110,54 @@ def show_figure(
     `alt` describes what is drawn, for a reader who cannot see it. A rerun's report opens with
     the one figure that is `chief`.
     """
-    picture = {} if os.environ.get(NO_PICTURES_VARIABLE) else {"image/png": _screen_picture(figure)}
-    options = {"alt": alt, "width": round(figure.get_figwidth() * CSS_DPI)}
-    _display(picture | {"text/plain": alt}, {"image/png": options})
-    _show(Statement(caption, _claims(values), "caption", name, chief))
-    figure.set_layout_engine(None)  # the saved copies keep this layout, at half the cost
-    write(f"{name}.png", figure)
-    write(f"{name}.pdf", figure)
+    _exhibit(figure, Statement(caption, _claims(values), "caption", name, chief), alt)
+
+
+def show_slider(
+    name: str,
+    draw: Callable[[Any], tuple[Figure, Mapping[str, Any]]],
+    caption: str,
+    /,
+    *,
+    label: str,
+    steps: Iterable[float],
+    start: float,
+    alt: str,
+) -> None:
+    """Show a figure whose picture and caption follow a slider on the book's page.
+
+    Parameters
+    ----------
+    name
+        Names the saved figure, and the claims, which are `name.step.key`.
+    draw
+        Takes one of the `steps`, and returns its figure and the values for its caption. Keep the
+        axes' limits fixed, so that only the data move.
+    caption
+        A template like `state`'s, without maths, which every frame fills.
+    label
+        What the slider sets, such as "Noise".
+    steps, start
+        The slider's positions. The one nearest to `start` is shown first, and is the still picture
+        in the notebook and in print.
+    alt
+        What is drawn, for a reader who cannot see it.
+    """
+    values = {f"{step:g}": step for step in steps}
+    first = min(values, key=lambda step: abs(values[step] - start))
+    claims, templates, pictures = dict[str, Claim](), [], []
+    for step, value in values.items():
+        figure, own = draw(value)
+        # By position, because str.format would read the dots in a name as attributes.
+        places = {key: str(place) for place, key in enumerate(own, len(claims))}
+        templates.append(_numbered(caption, places))
+        claims |= {f"{name}.{step}.{key}": claim for key, claim in _claims(own).items()}
+        if step == first:
+            still, template = figure, templates[-1]
+        is_drawn = step != first and not os.environ.get(NO_PICTURES_VARIABLE)
+        pictures.append(_frame(figure) if is_drawn else "")
+    slider = {"label": label, "steps": list(values), "templates": templates}
+    _exhibit(still, Statement(template, claims, "caption", name, slider=slider), alt, pictures)
 
 
 def save(
@@ -134,6 +177,26 @@ def save(
     write(file_name, item, header=header)
     if about:
         _show(Statement(_literal(about), {}, "file", file_name))
+
+
+def _exhibit(figure: Figure, caption: Statement, alt: str, frames: Iterable[str] = ()) -> None:
+    picture = {} if os.environ.get(NO_PICTURES_VARIABLE) else {"image/png": _screen_picture(figure)}
+    options = {"image/png": {"alt": alt, "width": round(figure.get_figwidth() * CSS_DPI)}}
+    # Viewers of a notebook ignore metadata, so they show the still picture alone.
+    _display(picture | {"text/plain": alt}, options | ({"frames": [*frames]} if frames else {}))
+    _show(caption)
+    figure.set_layout_engine(None)  # the saved copies keep this layout, at half the cost
+    write(f"{caption.name}.png", figure)
+    write(f"{caption.name}.pdf", figure)
+
+
+def _numbered(template: str, places: Mapping[str, str]) -> str:
+    return re.sub(r"(?<=\{)\w+", lambda field: places[field[0]], template)
+
+
+def _frame(figure: Figure) -> str:
+    webp = figure_bytes(figure, "frame.webp", SCREEN_DPI, pil_kwargs={"quality": 80})
+    return base64.b64encode(webp).decode()
 
 
 def _screen_picture(figure: Figure) -> bytes:

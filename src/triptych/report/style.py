@@ -18,8 +18,8 @@ SKY = "#56B4E9"
 GREY = "#7F7F7F"
 INK = "#222222"
 
-#: The width of the book's text column, in inches.
-WIDTH = 7.4
+#: The width of the book's text column, in inches, and that of a figure that a phone can show.
+WIDTH, NARROW = 7.4, 4.8
 
 
 def use_style() -> None:
@@ -33,15 +33,16 @@ def use_style() -> None:
 
 
 def panels(
-    rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: Any
+    rows: int = 1, columns: int = 1, *, height: float = 3.2, width: float = WIDTH, **options: Any
 ) -> tuple[Figure, Any]:
-    """Return a figure as wide as the text, and its axes; `options` go to `Figure.subplots`.
+    """Return a figure, by default as wide as the text, and its axes.
 
-    The figure is unknown to pyplot, so it appears only where `show_figure` puts it.
+    `options` go to `Figure.subplots`. The figure is unknown to pyplot, so it appears only where
+    `show_figure` puts it.
     """
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
 

@@ -81,9 +81,15 @@ def jupyter_book(variables: dict[str, str]) -> Iterator[Builder]:
             process.kill()
 
 
-def build_book(out: Path, repository: str = "") -> Path:
-    """Build the site in `out`/_build/html, failing on any warning, and return its first page."""
+def build_book(out: Path, repository: str = "", pdf: Path | None = None) -> Path:
+    """Build the site in `out`/_build/html, failing on any warning, and return its first page.
+
+    The site offers the `pdf` for download, if one is given.
+    """
     site = _folder(out / "_build" / "html")
+    (site / PDF).unlink(missing_ok=True)  # An earlier build's may be out of date.
+    if pdf:
+        shutil.copyfile(pdf, site / PDF)
     with jupyter_book({REPOSITORY_VARIABLE: repository}) as build:
         build(ROOT, out, *_STRICT)
     return site / "index.html"

@@ -23,7 +23,7 @@ class Comparison:
     name: str
     stated: Claim
     new: Claim
-    in_table: bool
+    in_table: bool  # or among the frames of a slider
 
     @property
     def holds(self) -> bool:
@@ -85,12 +85,12 @@ def compare_statements(
         return [], [f"The cell stores {len(stated)} statements, but now makes {len(new)}."]
     comparisons, problems = [], []
     for old, now in zip(stated, new, strict=True):
-        if old.template != now.template or list(old.claims) != list(now.claims):
+        if (old.template, old.slider, [*old.claims]) != (now.template, now.slider, [*now.claims]):
             problems.append(
                 f"The wording has changed.\nStated: {old.markdown}\nNew: {now.markdown}"
             )
         comparisons += [
-            Comparison(name, claim, now.claims[name], old.kind == "table")
+            Comparison(name, claim, now.claims[name], old.kind == "table" or bool(old.slider))
             for name, claim in old.claims.items()
             if name in now.claims
         ]

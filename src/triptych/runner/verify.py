@@ -1,9 +1,12 @@
 """Recompute chapters through nbval, and collect each claim beside its stated value."""
 
 import io
+import multiprocessing
 import os
 import platform
+import signal
 from collections.abc import Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +53,30 @@ def baseline_environment() -> dict[str, str]:
 
 def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict[str, Verdict]:
     """Recompute the notebooks, and return a verdict for each by its chapter's name."""
+    if len(paths) == 1 or (os.cpu_count() or 1) == 1:
+        return _verify(paths, baseline, step)
+    # Most chapters use one core, and the others use them all; more at once would only need memory.
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _stop_when_told) as pool:
+        jobs = {pool.submit(_verify, [path], baseline): path for path in paths}
+        try:
+            step(0, f"Recomputing {len(paths)} chapters, two at a time")
+            for done, job in enumerate(as_completed(jobs), 1):
+                step(done / len(paths), f"Recomputed {chapter_name(jobs[job])}")
+        except KeyboardInterrupt:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
+    return {name: verdict for job in jobs for name, verdict in job.result().items()}
+
+
+def _stop_when_told() -> None:
+    """Let a worker's pytest shut its kernel down when the command is interrupted, and only once."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def _verify(paths: Sequence[Path], baseline: bool, step: Step | None = None) -> dict[str, Verdict]:
     listener = _Listener(step, {chapter_name(path): Verdict() for path in paths})
     # Only these two plug-ins and no settings file, whatever else the reader's pytest would load.
     options = ["-p", "nbval.plugin", "-p", "triptych.runner.plugin", "-p", "no:cacheprovider"]
@@ -61,6 +88,8 @@ def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict
             patch.setenv(name, value)
         status = pytest.main([*options, *map(str, paths)], plugins=[listener])
     if listener.interrupted:
+        if multiprocessing.parent_process():  # or this worker would take up the next chapter
+            os._exit(1)
         raise KeyboardInterrupt
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
         raise ChapterError(f"pytest could not check the chapters:\n{log.getvalue()}")
@@ -69,14 +98,15 @@ def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict
 
 @dataclass(eq=False)
 class _Listener:
-    step: Step
+    step: Step | None
     verdicts: dict[str, Verdict]
     interrupted: bool = False
     broken: set[Path] = field(default_factory=set)
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        items = item.session.items
-        self.step(items.index(item) / len(items), chapter_name(item.path))
+        if self.step:
+            items = item.session.items
+            self.step(items.index(item) / len(items), chapter_name(item.path))
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.interrupted = excinfo.type is KeyboardInterrupt

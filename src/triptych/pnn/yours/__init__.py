@@ -1,1 +1,1 @@
-"""From a reader's table to a marked network. Only `contest` and `plots` are slow to import."""
+"""From a reader's table to a tested network. Only `contest` and `plots` are slow to import."""

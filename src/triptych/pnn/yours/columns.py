@@ -81,6 +81,7 @@ def appraise(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> tuple[str, b
         usual = distinct <= y.max() + 1 and (version[y >= 0] >= 0).mean() > 0.5
         if usual and decides(version, y) and decides(y, version):
             return "copies the label", False
+    # Under such a name, numbers above 10,000 are taken for dates, and smaller ones for quantities.
     if numeric and _DATE_NAME.search(name) and filled.min() > 10_000:
         return "dates or times", False  # a spreadsheet's count of days, or 20240915
     if not numeric and filled.head(100).str.fullmatch(_DATE).mean() > 0.9:
@@ -97,6 +98,7 @@ def appraise(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> tuple[str, b
     if named and (unique or shared or _in_blocks(codes)):
         return "identifier", True
     if not numeric:
+        # Text is free if it has more than half as many values as rows, and more than five.
         free = distinct > max(5, len(filled) / 2)
         seldom = np.bincount(codes[codes >= 0]).max() < 10  # unlike a stock remark
         return "identifier or free text" * bool(free), free and seldom
@@ -121,7 +123,7 @@ def _marks_cases(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> bool:
         return False
     if not is_numeric_dtype(cells) or (agree == 1 and (_in_blocks(codes) or not np.ptp(sizes))):
         return True
-    # A measurement can settle the class too, but then the class seldom changes as it rises.
+    # A measurement can determine the class too, but then the class seldom changes as it rises.
     rising = cells[both].groupby(codes[both]).first().sort_values().index
     changes = np.count_nonzero(np.diff(counts[rising].argmax(axis=1)))
     return bool(changes >= max(2 * len(shares), len(rising) * (1 - chance) / 2))

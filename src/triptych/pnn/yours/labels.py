@@ -87,6 +87,11 @@ def classes_of(table: Cells, names: list[str], match_case: bool) -> tuple[np.nda
 
 
 def _measures(values: pd.Series, rows: int) -> bool:
+    """Say whether a label's different numbers look like a measurement, and not like classes.
+
+    They do if there are more than 10 (fewer in a tiny table), and they have decimals or seldom
+    repeat. So do more than 20 whole numbers that do not count up from 0 or 1.
+    """
     count = len(values)
     if count > rows / 2 or (values % 1).any():
         return count > min(10, max(2, rows / 2))

@@ -18,7 +18,7 @@ from triptych.tables import find_column
 from triptych.tables.cells import GAP, Form, Question
 from triptych.tables.values import Cells
 
-__all__ = ["MAX_CLASSES", "MAX_INPUTS", "Problem", "pose", "read_problem"]
+__all__ = ["MAX_CLASSES", "MAX_INPUTS", "Problem", "prepare", "read_problem"]
 
 MAX_INPUTS = 10_000
 _REMARKS = {
@@ -79,15 +79,15 @@ class Problem:
 def read_problem(
     path: str | Path, sheet: str | None = None, others: Sequence[str] = (), **options: Any
 ) -> Problem:
-    """Return the problem in a file. `options` are those of `read_table` and of `pose`.
+    """Return the problem in a file. `options` are those of `read_table` and of `prepare`.
 
     `others` are the sheets that are put to another use.
     """
     form = Form(**{f.name: options.pop(f.name) for f in fields(Form) if f.name in options})
-    return pose(open_table(path, sheet, form, others), **options)
+    return prepare(open_table(path, sheet, form, others), **options)
 
 
-def pose(
+def prepare(
     table: Cells,
     *,
     label: str | None = None,

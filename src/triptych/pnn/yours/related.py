@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from triptych import InputError
 
-#: With so few distinct rows, unrelated cases must match, and a test has to meet known ones.
+#: With this many distinct rows or fewer, unrelated cases are bound to match. Identical rows are
+#: then allowed on both sides of a split.
 FEW_PATTERNS = 12
 
 

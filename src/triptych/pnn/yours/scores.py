@@ -13,7 +13,9 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return max(0.0, low), min(1.0, high)
 
 
-def marks(truth: np.ndarray, predicted: np.ndarray, units: np.ndarray) -> dict[str, float]:
+def held_out_scores(
+    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray
+) -> dict[str, float]:
     """Return accuracy and macro-F1, each with its interval. Rows of one unit may be related.
 
     Leaving out each unit in turn gives a score's variance, and so the number of independent rows
@@ -40,7 +42,7 @@ def marks(truth: np.ndarray, predicted: np.ndarray, units: np.ndarray) -> dict[s
     return found
 
 
-def luck(gains: np.ndarray, units: np.ndarray) -> float:
+def half_interval(gains: np.ndarray, units: np.ndarray) -> float:
     """Return the difference in accuracy that chance could make, from each row's −1, 0 or 1."""
     units = _numbered(units)
     count = units.max() + 1

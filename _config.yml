@@ -49,4 +49,4 @@ sphinx:
       home_page_in_toc: true
       navbar_persistent: []  # or there are two search bars
       search_bar_text: Search this book
-      footer_content_items: [copyright.html]
+      footer_content_items: [copyright.html, extra-footer.html]

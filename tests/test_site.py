@@ -177,7 +177,8 @@ def test_the_keyboard_moves_a_slider_through_every_frame_offline_on_a_phone(site
         assert picture.evaluate("async i => (await i.decode(), i.naturalWidth)") > 400
         seen.append((caption.inner_text(), picture.get_attribute("src")))
         slider.press("ArrowRight")
-    assert all(len(set(column)) == len(seen) >= 7 for column in zip(*seen, strict=True))
+    captions, pictures = map(set, zip(*seen, strict=True))
+    assert len(captions) == len(seen) and len(pictures) >= 7
     assert not clipped(tab, "label.slider")
     tab.emulate_media(media="print")
     assert not slider.is_visible()

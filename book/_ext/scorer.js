@@ -1,6 +1,10 @@
-// The order of search results: a word in a heading counts most, then a chapter before other pages.
+// The order of search results: a page's own title counts most, and chapters come before the rest.
 var Scorer = {
-  score: ([page, , , , score]) => score + (page.startsWith("notebooks/") ? 4 : 0),
+  score([page, title, , , score]) {
+    const typed = [...document.getElementsByName("q")].map((box) => box.value.trim().toLowerCase());
+    const isNamed = typed.some((query) => query && title.toLowerCase().includes(query));
+    return score + 10 * isNamed + 4 * page.startsWith("notebooks/");
+  },
   title: 15,
   partialTitle: 7,
   term: 5,

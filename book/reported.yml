@@ -98,34 +98,34 @@
   models: {the benchmark: published_order, "the (h, J) model": second_published_order, the antiferromagnet: third_published_order}
   rule: {about: "paired tests put the errors in the order ClassiFIM < SPCA < W", equals: ClassiFIM < SPCA < W}
   ours: Over {repeats} repeats, {published_order} on the benchmark; {second_published_order} on the (h, J) model; {third_published_order} on the antiferromagnet
-  note: With our own small versions of each method. The sign ≈ joins methods that a paired test cannot separate.
+  note: With our own small versions of each method. The sign ≈ joins methods that paired tests cannot split into a better and a worse group.
 
 - chapter: peaks/large
   section: '5.3'
-  figure: 'Behind the source, the ClassiFIM paper''s authors score ClassiFIM at 0.0173 ± 0.0038 on IsNNN400.'
+  figure: 'The ClassiFIM paper, on which the source draws, scores ClassiFIM at 0.0173 ± 0.0038 on IsNNN400.'
   claim: rmse_classifim
   exhibit: scores
   rule: {about: "our score is {}", at_least: 0.0097, at_most: 0.0249}
   ours: '{rmse_classifim:.4f} ± {scores.ClassiFIM.rmse_sd:.4f}, over {repeats} repeats'
-  note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Theirs learns from the raw spins, and ours from a dozen features.
+  note: Our score must lie within two standard deviations (over their ten seeds) of theirs, so a much better one also fails. Theirs learns from the raw spins, and ours from a dozen features.
 
 - chapter: peaks/large
   section: '5.3'
-  figure: 'Behind the source, the ClassiFIM paper''s authors score SPCA at 0.0157 ± 0.0007 on IsNNN400.'
+  figure: 'The ClassiFIM paper, on which the source draws, scores SPCA at 0.0157 ± 0.0007 on IsNNN400.'
   claim: rmse_spca
   exhibit: scores
   rule: {about: "our score is {}", at_least: 0.0143, at_most: 0.0171}
   ours: '{rmse_spca:.4f} ± {scores.SPCA.rmse_sd:.4f}, over {repeats} repeats'
-  note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Our version differs from theirs, and is smoothed over the grid.
+  note: Our score must lie within two standard deviations (over their ten seeds) of theirs, so a much better one also fails. Our version differs from theirs, and is smoothed over the grid.
 
 - chapter: peaks/large
   section: '5.3'
-  figure: 'Behind the source, the ClassiFIM paper''s authors score W at 0.0353 ± 0.0067 on IsNNN400.'
+  figure: 'The ClassiFIM paper, on which the source draws, scores W at 0.0353 ± 0.0067 on IsNNN400.'
   claim: rmse_w
   exhibit: scores
   rule: {about: "our score is {}", at_least: 0.0219, at_most: 0.0487}
   ours: '{rmse_w:.4f} ± {scores.W.rmse_sd:.4f}, over {repeats} repeats'
-  note: We allow two of their standard deviations, over ten seeds, either way, so a better score also fails. Ours sees a dozen features, and is smoothed and averaged over five fits.
+  note: Our score must lie within two standard deviations (over their ten seeds) of theirs, so a much better one also fails. Ours sees a dozen features, and is smoothed and averaged over five fits.
 
 - chapter: peaks/methods
   section: '5.3'
@@ -134,7 +134,7 @@
   exhibit: scores
   verdict: not checkable
   ours: '{rmse_classifim:.4f}, {rmse_spca:.4f} and {rmse_w:.4f} on our benchmark'
-  note: Those are other systems, whose data we do not use, so only the scale compares. They give the source's order on one of the three.
+  note: Those are other systems, whose data we do not use, so only the scale compares. Those scores follow the source's ranking on one of the three systems.
 
 - chapter: peaks/methods
   section: '5.3'

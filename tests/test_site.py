@@ -184,6 +184,12 @@ def test_the_keyboard_moves_a_slider_through_every_frame_offline_on_a_phone(site
     assert not slider.is_visible()
 
 
+def test_a_folded_section_keeps_its_conclusion_in_sight(site):
+    folded = parsed(site / "notebooks/pnn/network.html").select_one("details.fold")
+    assert folded.select("figure") and "have a single peak" not in folded.text
+    assert "have a single peak" in folded.find_next_sibling().text
+
+
 def test_a_link_to_a_folded_table_unfolds_it(site, address, tab):
     table = parsed(site / "notebooks/shreds/matching.html").select_one("details.fold table")
     tab.goto(f"{address}notebooks/shreds/matching.html")

@@ -58,7 +58,7 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
     """Take the statements out of a cell's outputs, as paragraphs, numbered tables and figures."""
     if cell.cell_type != "code":
         return
-    outputs, cell.outputs = cell.outputs, []
+    outputs, cell.outputs, tags = cell.outputs, [], ["conclusion"] * has_tag(cell, "conclusion")
     for output in outputs:
         if (statement := Statement.from_output(output)) is None:
             cell.outputs.append(output)
@@ -73,8 +73,10 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
             caption, _, table = text.rpartition("\n\n")
             table = table.replace(" ± ", "\u00a0±\u00a0")
             text = directive("table", " ".join(caption.split()), table)
-        if statement.kind in ("sentence", "table"):
             yield new_markdown_cell(f"({label})=\n{text}")
+        elif statement.kind == "sentence":
+            yield new_markdown_cell(f"({label})=\n{text}", metadata={"tags": tags})
+            tags = []  # The cell's first sentence is its conclusion.
 
 
 def _parameter_table(chapter: str, notebook: NotebookNode) -> str:

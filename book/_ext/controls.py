@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from nbformat import NotebookNode
 
 from triptych.report.claims import Statement
+from triptych.runner.catalogue import has_tag
 
 _HEADING = re.compile(r"^(#{2,4}) (.+)", re.MULTILINE)
 
@@ -27,16 +28,24 @@ def slider(caption: Statement, pictures: Sequence[str], figure: str) -> str:
 
 
 def fold(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """Fold everything from a fourth-level heading to the next heading, which must come."""
-    is_open = False
+    """Fold everything from a fourth-level heading to the next heading, which must come.
+
+    A sentence that is tagged as a `conclusion` stays in sight, below its fold.
+    """
+    is_open, conclusions = False, list[str]()
 
     def rewrite(heading: re.Match[str]) -> str:
         nonlocal is_open
-        end, is_open = "\n</details>\n\n" * is_open, heading[1] == "####"
+        end = "\n</details>\n\n" * is_open + "".join(conclusions)
+        is_open = heading[1] == "####"
+        conclusions.clear()
         start = f'<details class="fold"><summary>{escape(heading[2])}</summary>\n'
         return end + (start if is_open else heading[0])
 
     for cell in cells:
-        if cell.cell_type == "markdown":
+        if cell.cell_type == "markdown" and is_open and has_tag(cell, "conclusion"):
+            conclusions.append(f"{cell.source}\n\n")
+            cell.source = ""
+        elif cell.cell_type == "markdown":
             cell.source = _HEADING.sub(rewrite, cell.source)
     return cells

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from triptych import InputError
-from triptych.report import panels, save, show_figure, state, state_table, use_style
+from triptych.report import panels, save, show_figure, show_slider, state, state_table, use_style
 from triptych.report.claims import Claim, Statement
 
 
@@ -88,3 +88,15 @@ def test_a_figure_with_chinese_labels_is_drawn_and_saved_for_print(shown, folder
         assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert b"NotoSansCJKsc" in (folder / "melon.pdf").read_bytes()
     assert shown[0].kind == "caption"
+
+
+def test_a_slider_claims_every_frame_and_shows_the_one_nearest_its_start(shown):
+    def draw(x):
+        return panels(height=1, width=1)[0], {"x": x, "half": Claim(x / 2, 0.1)}
+
+    options = {"label": "x", "steps": [0.5, 1, 4], "start": 1.2, "alt": "Axes."}
+    show_slider("s", draw, "Half of {x:g} is {half:.2f}.", **options)
+    [caption] = shown
+    assert caption.markdown == "Half of 1 is 0.50."
+    assert caption.fill(caption.slider["templates"][0]) == "Half of 0.5 is 0.25."
+    assert caption.claims["s.4.half"] == Claim(2.0, 0.1)

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 
 from triptych import InputError
 from triptych.shreds import Pieces, layout_accuracy, read_pieces, reassemble, reassemble_pages
-from triptych.shreds.images.shredder import shred, typeset
+from triptych.shreds.images.shredder import lay_out, shred, typeset
 
 
 def printed(seed, width=600, height=720):
@@ -202,6 +203,16 @@ def test_real_pages_are_sorted_out_of_one_bag(shared):
     truth = [[f.name + name for name in truth_of(f)[0]] for f in folders]
     assert len(pages) == 2
     assert layout_accuracy([page.layout[0] for page in pages], truth) == 1
+
+
+def test_a_ruled_form_comes_back_from_a_sheet_whatever_its_rows_phase(shared, tmp_path):
+    strips = read_pieces(folder := shared / "data/shreds/scans/marques-008").pictures
+    sheet = lay_out([*strips.values()], (200, 40, 30), seed=1, tilt=1, trim=120)
+    Image.fromarray(sheet).save(tmp_path / "form.jpg", quality=90)
+    pieces = read_pieces(tmp_path / "form.jpg")
+    own_name = dict(zip(pieces.pictures, strips, strict=True))
+    [row] = reassemble(pieces).layout
+    assert layout_accuracy([[own_name[name] for name in row]], truth_of(folder)) == 1
 
 
 def test_a_landscape_page_is_not_split_at_its_gutter():

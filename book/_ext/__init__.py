@@ -10,7 +10,7 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from _ext import chapter, downloads, generated, markup, pdf, search
+from _ext import chapter, chinese, downloads, generated, markup, pdf
 from triptych import ROOT, __version__
 
 #: The one MathJax file that needs no font or extension beside it.
@@ -26,11 +26,12 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-docstring", _set_dashes, priority=900)
     app.connect("build-finished", _prune)
     app.connect("build-finished", downloads.fill_sources)
+    app.connect("build-finished", chinese.add_font)
     app.connect("build-finished", pdf.print_book)
     logging.getLogger("sphinx").addHandler(_StopOnSystemError(logging.WARNING))
     app.add_css_file("book.css")
     app.add_js_file("book.js", loading_method="defer")
-    app.add_search_language(search.EnglishAndChinese)
+    app.add_search_language(chinese.EnglishAndChinese)
     return {"version": __version__, "parallel_read_safe": True}
 
 

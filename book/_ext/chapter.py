@@ -32,6 +32,7 @@ def typeset(chapter: str, notebook: NotebookNode) -> NotebookNode:
     first, *body = _body(chapter, notebook)
     if is_rerun:
         title, _, question = first.source.partition("\n")
+        question = re.sub('<p class="chinese".*', "", question)  # which is for the book's search
         top = [new_markdown_cell(f"{title}\n\n{box}"), *top]
         top.append(new_markdown_cell(f"## Introduction\n{question}"))
         for cell in (cell for cell in [*top, *body] if cell.cell_type == "markdown"):
@@ -71,7 +72,8 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
                 yield new_markdown_cell(slider(statement, frames, label))
         elif statement.kind == "table":
             caption, _, table = text.rpartition("\n\n")
-            table = table.replace(" ± ", "\u00a0±\u00a0")
+            table = re.sub(r"(?<=[\d%]) (±|to) (?=\d)", "\u00a0\\1\u00a0", table)
+            table = re.sub(r"(?<=\d)–(?=\d)", "–\u2060", table)  # A range stays on one line.
             text = directive("table", " ".join(caption.split()), table)
             yield new_markdown_cell(f"({label})=\n{text}")
         elif statement.kind == "sentence":

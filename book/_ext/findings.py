@@ -8,6 +8,7 @@ from _ext.verdicts import Reported, reported, sections
 from triptych.report.claims import escape, markdown_table
 from triptych.runner import catalogue
 
+_BEST_FIRST = "table", "caption", "sentence"
 _BADGES = {"reproduced": "success", "partly reproduced": "warning", "not reproduced": "danger"}
 
 
@@ -51,7 +52,7 @@ def _evidence(entry: Reported) -> str:
     ]
     if not shown:
         raise ValueError(f"Only the answer of {entry.chapter} has {entry.claim}; name an exhibit.")
-    statement, label = min(shown, key=lambda pair: pair[0].kind == "sentence")
+    statement, label = min(shown, key=lambda pair: _BEST_FIRST.index(pair[0].kind))
     link = f"[the passage](#{label})" if statement.kind == "sentence" else f"{{numref}}`{label}`"
     return f"{link} in {entry.chapter}."
 

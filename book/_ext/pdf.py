@@ -12,6 +12,7 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
+from _ext.chinese import write_font
 from triptych.runner.build import BROWSER_VARIABLE, PDF
 
 _OPTIONS = (
@@ -28,7 +29,7 @@ def print_book(app: Sphinx, error: Exception | None) -> None:
         return
     # The page's addresses are relative to the top folder, though it is written below that.
     html = _link_within((site / "book" / "index.html").read_text(encoding="utf-8"))
-    _write_chinese_font(html, site / "_static" / "chinese.otf")
+    write_font(html, site)
     book: Any = BeautifulSoup(html, "html.parser")
     _set_chapters(book)
 
@@ -89,15 +90,3 @@ def _link_within(html: str) -> str:
 
     html = re.sub(r' href="(?!https?:)[^"]*\.(?:png|ipynb)"', "", html)  # files that a PDF lacks
     return re.sub(r'href="[\w./]*#([^"]+)"', target, html)
-
-
-def _write_chinese_font(text: str, path: Path) -> None:
-    """Write the glyphs that `text` needs, for machines that have no Chinese font."""
-    from fontTools.subset import Subsetter
-    from fontTools.ttLib import TTFont
-    from noto_cjk_sans_otc import FONT_PATH
-
-    font, subsetter = TTFont(FONT_PATH, fontNumber=2), Subsetter()
-    subsetter.populate(text="".join(set(re.findall("[\u3000-\u9fff\uff00-\uffef]", text))))
-    subsetter.subset(font)
-    font.save(path)

@@ -67,7 +67,7 @@ FAULTS = [
     ),
     (
         "a transposed matrix in greedy's choice of a start",
-        "shreds/matching",
+        "shreds/robustness",
         "shreds/ordering.py",
         "scores.max(axis=0).argmin()",
         "scores.max(axis=1).argmin()",

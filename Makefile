@@ -10,7 +10,7 @@ test: install  ## Lint, check types, run the unit tests, and recompute every cha
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 	$(BIN)/triptych verify
 
 install: .venv/installed

@@ -79,8 +79,8 @@ def readers_files(tmp_path_factory):
     return folder
 
 
-#: `make test` runs the first, and test_site.py the second.
-ELSEWHERE = "triptych verify", "triptych build --pdf"
+#: These are run by `make test`, test_install.py and test_site.py.
+ELSEWHERE = "triptych verify", "triptych build", "triptych build --pdf"
 
 
 @pytest.mark.parametrize("line", [line for line in COMMANDS if line not in ELSEWHERE])

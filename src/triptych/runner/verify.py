@@ -53,11 +53,14 @@ def baseline_environment() -> dict[str, str]:
 
 def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict[str, Verdict]:
     """Recompute the notebooks, and return a verdict for each by its chapter's name."""
-    if len(paths) == 1 or (os.cpu_count() or 1) == 1:
-        return _verify(paths, baseline, step)
+    variables, cores = baseline_environment() if baseline else {}, os.cpu_count() or 1
+    if len(paths) == 1 or cores == 1:
+        return _verify(paths, variables, step)
+    if cores == 2:  # further threads would only wait for the other chapter's core
+        variables = ONE_THREAD | variables
     # Most chapters use one core, and the others use them all; more at once would only need memory.
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _stop_when_told) as pool:
-        jobs = {pool.submit(_verify, [path], baseline): path for path in paths}
+        jobs = {pool.submit(_verify, [path], variables): path for path in paths}
         try:
             step(0, f"Recomputing {len(paths)} chapters, two at a time")
             for done, job in enumerate(as_completed(jobs), 1):
@@ -76,7 +79,9 @@ def _stop_when_told() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
-def _verify(paths: Sequence[Path], baseline: bool, step: Step | None = None) -> dict[str, Verdict]:
+def _verify(
+    paths: Sequence[Path], environment: dict[str, str], step: Step | None = None
+) -> dict[str, Verdict]:
     listener = _Listener(step, {chapter_name(path): Verdict() for path in paths})
     # Only these two plug-ins and no settings file, whatever else the reader's pytest would load.
     options = ["-p", "nbval.plugin", "-p", "triptych.runner.plugin", "-p", "no:cacheprovider"]
@@ -84,7 +89,7 @@ def _verify(paths: Sequence[Path], baseline: bool, step: Step | None = None) -> 
     options += ["--noconftest", "--capture=no", "--color=no", "--nbval", "--nbval-current-env"]
     variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", FOLDER_VARIABLE: ""}
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as log:
-        for name, value in (variables | (baseline_environment() if baseline else {})).items():
+        for name, value in (variables | environment).items():
             patch.setenv(name, value)
         status = pytest.main([*options, *map(str, paths)], plugins=[listener])
     if listener.interrupted:

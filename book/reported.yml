@@ -492,7 +492,7 @@
   section: "5.4"
   figure: Swapping the signs in the weight W reverses the search and ruins the result.
   claim: flip_change
-  rule: {about: "accuracy changes by {} point", at_most: -1}
+  rule: {about: "accuracy falls by a point or more, so its change is {}", at_most: -1}
   ours: "Test accuracy changes by {flip_change:+.2f} ± {flip_margin:.2f} points"
   note: The source gives no figure. W only scales a step whose sign is random.
 
@@ -517,7 +517,7 @@
   section: "2"
   figure: A few principal components are enough for a quick, coarse match.
   claim: coarse.As above.gain
-  rule: {about: "the change in accuracy is {} point", at_least: -1}
+  rule: {about: "accuracy falls by no more than a point, so its change is {}", at_least: -1}
   ours: >-
     On {coarse.As above.strips} strips, accuracy changes by {coarse.As above.gain:+.1f} ± {coarse.As above.se:.1f} points
     for {coarse.As above.work:.0%} of the work. On {coarse.Large.strips}, it changes by

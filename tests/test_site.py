@@ -207,6 +207,11 @@ def test_maths_prints_in_black_from_the_dark_theme(address, tab):
     assert tab.locator("mjx-container > svg").first.evaluate(ink) == "rgb(0, 0, 0)"
 
 
+def test_chinese_in_a_command_is_drawn_with_the_sites_own_font(address, tab):
+    with tab.expect_response("**/chinese.otf"):  # This page has Chinese nowhere else.
+        tab.goto(f"{address}book/manual/yours.html")
+
+
 def test_no_page_weighs_more_than_three_megabytes_beyond_the_theme(site):
     for path in pages(site):
         pictures = {i["src"] for i in parsed(path).select("img:not([src^='data:'])")}
@@ -254,7 +259,8 @@ def test_the_pdf_holds_the_whole_book_and_the_site_offers_it(site, pdf):
     assert {link["/A"]["/URI"].split(":")[0] for link in links if "/A" in link} <= {"http", "https"}
     notebooks = map(catalogue.read, map(catalogue.chapter_path, CHAPTERS))
     figures = sum(s.kind == "caption" for n in notebooks for s in catalogue.statements(n.cells))
-    assert sum(len(page.images) for page in book.pages) >= figures
+    drawn = [o for page in book.pages for o in page["/Resources"].get("/XObject", {}).values()]
+    assert sum(o.get_object()["/Subtype"] == "/Image" for o in drawn) >= figures
 
 
 def test_the_pdfs_contents_numbers_links_and_bookmarks_lead_to_each_chapters_first_page(site, pdf):

@@ -2,7 +2,7 @@
 
 import json
 
-from _ext.markup import directive, version_list
+from _ext.markup import directive, unbroken, version_list
 from triptych import ROOT
 from triptych.report.claims import Claim, escape, markdown_table
 
@@ -16,7 +16,7 @@ def benchmarks(*names: str) -> str:
         for caption, rows in record["tables"].items():
             cells = ([format(Claim(value)) for value in row.values()] for row in rows)
             table = markdown_table(list(rows[0]), cells, numeric=True)
-            blocks.append(directive("table", caption, table, "benchmarks"))
+            blocks.append(directive("table", caption, unbroken(table), "benchmarks"))
         blocks.append(
             f"<small>Recorded on {record['date']} by `{record['command']}`, on"
             f" {escape(record['machine'])}, with {version_list(record['versions'])}.</small>"

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from _ext.controls import fold, slider
-from _ext.markup import anchor, directive, figure_cell, version_list
+from _ext.markup import anchor, directive, figure_cell, unbroken, version_list
 from _ext.opening import opening
 from triptych import __version__
 from triptych.report.claims import Statement, escape, markdown_table
@@ -72,8 +72,7 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
                 yield new_markdown_cell(slider(statement, frames, label))
         elif statement.kind == "table":
             caption, _, table = text.rpartition("\n\n")
-            table = re.sub(r"(?<=[\d%]) (±|to) (?=\d)", "\u00a0\\1\u00a0", table)
-            table = re.sub(r"(?<=\d)–(?=\d)", "–\u2060", table)  # A range stays on one line.
+            table = unbroken(table)
             text = directive("table", " ".join(caption.split()), table)
             yield new_markdown_cell(f"({label})=\n{text}")
         elif statement.kind == "sentence":

@@ -7,6 +7,7 @@ from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
 
 _CHINESE = "[\u4e00-\u9fff]+"
+_GLYPH = "[\u3000-\u9fff\uff00-\uffef]"  # with punctuation, as in book.css
 
 
 class EnglishAndChinese(SearchEnglish):
@@ -29,10 +30,11 @@ class EnglishAndChinese(SearchEnglish):
 
 
 def add_font(app: Sphinx, error: Exception | None) -> None:
-    """Give the site the glyphs of its chapters' titles and its glossary."""
+    """Give a site or a report the Chinese glyphs that its pages use, if they use any."""
     pages = (site := Path(app.outdir)).rglob("*.html")
-    if not error and (site / "book" / "glossary.html").exists():
-        write_font("".join(page.read_text(encoding="utf-8") for page in pages), site)
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    if not error and app.builder.name == "html" and re.search(_GLYPH, text):
+        write_font(text, site)
 
 
 def write_font(text: str, site: Path) -> None:
@@ -42,6 +44,6 @@ def write_font(text: str, site: Path) -> None:
     from noto_cjk_sans_otc import FONT_PATH
 
     font, subsetter = TTFont(FONT_PATH, fontNumber=2), Subsetter()
-    subsetter.populate(text="".join(set(re.findall("[\u3000-\u9fff\uff00-\uffef]", text))))
+    subsetter.populate(text="".join(set(re.findall(_GLYPH, text))))
     subsetter.subset(font)
     font.save(site / "_static" / "chinese.otf")

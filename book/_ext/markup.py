@@ -1,6 +1,7 @@
 """The pieces of MyST Markdown that several kinds of page use."""
 
 import os
+import re
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
@@ -33,3 +34,9 @@ def figure_cell(picture: NotebookNode, caption: str, label: str = "") -> Noteboo
 def version_list(versions: dict[str, str]) -> str:
     first = sorted(versions, key=lambda name: (name != "triptych", name != "python"))
     return ", ".join(f"{name} {versions[name]}" for name in first)
+
+
+def unbroken(text: str) -> str:
+    """Keep each range, size, or mean and its spread, on one line."""
+    text = re.sub(r"(?<=[\d%]) (±|×|to) (?=\d)", "\u00a0\\1\u00a0", text)
+    return re.sub(r"(?<=\d)–(?=\d)", "–\u2060", text)

@@ -52,6 +52,7 @@ def test_a_readers_text_and_files_reach_the_results_and_the_page_as_they_are(toy
     assert ["label", MARKUP, "plain"] in [[c.get_text() for c in row("td")] for row in page("tr")]
     assert not page("script")
     assert not page.select(".math, .xref")
+    assert (tmp_path / "a/{out}/_static/chinese.otf").is_file()
 
     # Neither the book's numbers nor those on generated data are shown as the reader's.
     assert (results["claims"]["accuracy"], "generated" in results["claims"]) == (0.5, False)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.markers import CARETDOWN
 from matplotlib.ticker import MaxNLocator
 
 from triptych.report import figure_text, panels
@@ -48,7 +49,7 @@ def plot_joins(
             top = ax.get_xaxis_transform()
             ax.vlines(wrong, 0, 1, transform=top, color=RED, linewidth=2.5)
             for x in wrong:
-                ax.plot(x, 1.05, "v", transform=top, color=RED, clip_on=False)
+                ax.plot(x, 1, marker=CARETDOWN, transform=top, color=RED, clip_on=False)
     if len(strips) <= _MOST_LABELS:
         axes[-1, 0].set_xlabel("Strip id" if places is None else "True position")
     return figure

@@ -112,7 +112,7 @@ class Measurements:
 
     @cached_property
     def features(self) -> Features:
-        """A few numbers for each sample. book/api/finders.md says which."""
+        """A few numbers for each sample. "What the finders see", in the manual, says which."""
         (n, spins), side = self.bits.shape, isqrt(self.bits.shape[1])
         if self.classes:
             used = [sets for sets in self.classes if sets.shape[1] == 2 or not self.ignores_sign]

@@ -35,7 +35,7 @@ class Scan:
         `high` ends of a 95% confidence interval, its `height`, and its `significance` in standard
         deviations. It is empty if none was found.
     curve
-        On a fine grid of `position`s: the `estimate`, and the `low` and `high` ends of a 95% band.
+        At each `position` of a fine grid: the `estimate`, and `low` and `high` for its 95% band.
     steps
         The raw values that the curve was fitted to: a `position` and `estimate` for each step
         between neighbouring nodes.

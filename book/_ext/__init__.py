@@ -26,7 +26,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("autodoc-process-docstring", _set_dashes, priority=900)
     app.connect("build-finished", _prune)
     app.connect("build-finished", downloads.fill_sources)
-    app.connect("build-finished", chinese.add_font)
+    app.connect("build-finished", chinese.add_font)  # before the PDF, which prints with it
     app.connect("build-finished", pdf.print_book)
     logging.getLogger("sphinx").addHandler(_StopOnSystemError(logging.WARNING))
     app.add_css_file("book.css")

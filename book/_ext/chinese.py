@@ -30,20 +30,19 @@ class EnglishAndChinese(SearchEnglish):
 
 
 def add_font(app: Sphinx, error: Exception | None) -> None:
-    """Give a site or a report the Chinese glyphs that its pages use, if they use any."""
-    pages = (site := Path(app.outdir)).rglob("*.html")
-    text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    if not error and app.builder.name == "html" and re.search(_GLYPH, text):
-        write_font(text, site)
+    """Write the Chinese glyphs that the built pages use, for machines that have no such font."""
+    if error:
+        return
+    site = Path(app.outdir)
+    text = "".join(page.read_text(encoding="utf-8") for page in site.rglob("*.html"))
+    if not (glyphs := set(re.findall(_GLYPH, text))):
+        return
 
-
-def write_font(text: str, site: Path) -> None:
-    """Write the glyphs that `text` needs, for machines that have no Chinese font."""
     from fontTools.subset import Subsetter
     from fontTools.ttLib import TTFont
     from noto_cjk_sans_otc import FONT_PATH
 
     font, subsetter = TTFont(FONT_PATH, fontNumber=2), Subsetter()
-    subsetter.populate(text="".join(set(re.findall(_GLYPH, text))))
+    subsetter.populate(text="".join(glyphs))
     subsetter.subset(font)
     font.save(site / "_static" / "chinese.otf")

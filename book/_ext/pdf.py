@@ -12,7 +12,6 @@ from bs4 import BeautifulSoup
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
-from _ext.chinese import write_font
 from triptych.runner.build import BROWSER_VARIABLE, PDF
 
 _OPTIONS = (
@@ -29,7 +28,6 @@ def print_book(app: Sphinx, error: Exception | None) -> None:
         return
     # The page's addresses are relative to the top folder, though it is written below that.
     html = _link_within((site / "book" / "index.html").read_text(encoding="utf-8"))
-    write_font(html, site)
     book: Any = BeautifulSoup(html, "html.parser")
     _set_chapters(book)
 

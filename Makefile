@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A peer for two tests. It asks for an older numpy than it needs, so it goes in without its own.
+MEALPY := mealpy==3.0.3
 
 .PHONY: book test install constraints clean
 
@@ -21,6 +23,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--constraint constraints.txt --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps $(MEALPY)
 	touch $@
 
 constraints:  ## Pin what pyproject.toml adds; UPGRADE=--upgrade moves every pin

@@ -12,6 +12,7 @@ dependencies:
   - fonttools>=4.50,<5
   - ipykernel>=7,<8
   - jax>=0.6,<1
+  - joblib>=1.4,<2
   - jupyter-book>=1.0.4,<2
   - liac-arff>=2.5,<3
   - matplotlib-base>=3.11,<4

@@ -14,8 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+#: A test that uses one of these fixtures starts a kernel, a browser or a build.
+SLOW_FIXTURES = {"browser", "command", "rerun", "toy"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    """Start with the slow tests of the whole book, so that the workers finish together."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
+    # Start with the slow tests of the whole book, so that the workers finish together.
     items.sort(key=lambda item: item.path.parent != Path(__file__).parent)
 
 

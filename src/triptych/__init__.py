@@ -16,6 +16,9 @@ DATA = ROOT / "data"
 class InputError(ValueError):
     """An argument or a file that cannot be used. The message names the cause and the way out."""
 
+    #: The file with which the message begins, if `triptych.errors.in_file` has named one.
+    file: Path | None = None
+
 
 class ChapterError(RuntimeError):
     """A chapter failed to run or to render, for a reason other than its input."""

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from triptych import InputError
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.peaks.curves import accuracy_envelope, curve_peaks, extend, smooth_curves
 from triptych.peaks.grid import NODE_TOLERANCE, Floats, cut, numbers
 from triptych.peaks.truth import TruePeaks

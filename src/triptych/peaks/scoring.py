@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from triptych import InputError
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.peaks.guesses import Fill, Rank, choose_guesses, fill_guesses
 from triptych.peaks.truth import MARGIN, TruePeaks, true_peaks
 

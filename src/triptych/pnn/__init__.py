@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from triptych.pnn.classifier import PNNClassifier
     from triptych.pnn.datasets import Dataset, load_dataset
     from triptych.pnn.objective import CrossValidatedError
+    from triptych.pnn.searches import SEARCHES, Tuning, tune
     from triptych.pnn.tuned import TunedPNNClassifier
-    from triptych.pnn.tuning import SEARCHES, Tuning, tune
 
 __all__ = [
     "SEARCHES",
@@ -38,5 +38,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that nothing waits for scikit-learn or numba without need."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = _MODULES.get(name, "tuning")
+    module = _MODULES.get(name, "searches")
     return getattr(import_module(f"{__name__}.{module}"), name)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import _safe_indexing
 
 from triptych import InputError
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.pnn import kernels
 from triptych.pnn.fast import TRACED, Network, to_beta
 from triptych.pnn.folds import Preparation, checked_table, group_codes, numeric, split

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.pnn.classifier import PNNClassifier, input_errors
 from triptych.pnn.folds import checked_table, numeric
 from triptych.pnn.metric import Metric
 from triptych.pnn.objective import CrossValidatedError, Priors, Scoring, Widths
 from triptych.pnn.scaling import Scaler, Scaling
-from triptych.pnn.tuning import Optimiser, tune
+from triptych.pnn.searches import Optimiser, tune
 
 
 class TunedPNNClassifier(ClassifierMixin, BaseEstimator):

@@ -3,6 +3,8 @@
 matplotlib, pandas and IPython are imported late here, so that the command line starts quickly.
 """
 
+from typing import Any
+
 from annotated_types import Interval
 
 from triptych.report.claims import (
@@ -28,6 +30,7 @@ __all__ = [
     "counted",
     "escape",
     "figure_text",
+    "holding",
     "listed",
     "mean_and_range",
     "panels",
@@ -41,6 +44,16 @@ __all__ = [
     "use_style",
     "within",
 ]
+
+
+def holding(*suffixes: str) -> Any:
+    """Say which files of a folder a chapter reads: `Annotated[DirectoryPath, holding(".png")]`.
+
+    A run records those files alone. Letter case does not matter, and hidden files never count.
+    """
+    from pydantic import Field
+
+    return Field(json_schema_extra={"suffixes": list(suffixes)})
 
 
 def between(low: float, high: float) -> Interval:

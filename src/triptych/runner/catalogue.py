@@ -11,7 +11,7 @@ import yaml
 from nbformat import NotebookNode
 
 from triptych import ROOT, __version__
-from triptych.choices import unknown
+from triptych.errors import unknown
 from triptych.report.claims import Claim, Statement
 
 NOTEBOOKS = ROOT / "notebooks"

@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from triptych import InputError
-from triptych.choices import unknown
+from triptych.errors import unknown
 from triptych.runner.catalogue import has_tag
 
 Schema = dict[str, Any]

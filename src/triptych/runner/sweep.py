@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from triptych import ChapterError, InputError
-from triptych.choices import unknown
+from triptych.errors import unknown
 from triptych.runner import catalogue, worker
 from triptych.runner.inputs import Settings, short_names
 from triptych.runner.parameters import Parameter, parameters, parse_values

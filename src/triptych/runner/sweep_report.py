@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from triptych import InputError
-from triptych.choices import unknown
+from triptych.errors import unknown
 from triptych.report import figure_text, panels, use_style
 from triptych.report.outputs import csv_bytes, figure_bytes
 from triptych.runner import catalogue

@@ -8,11 +8,11 @@ from typing import Any, get_args
 import pandas as pd
 
 from triptych import InputError
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.tables import cells, delimited, stored
 from triptych.tables.cells import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Form
 from triptych.tables.layout import arrange
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 __all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "find_column", "guessed_encoding", "read_table"]
 
@@ -67,7 +67,7 @@ def read_table(
     """
     text = [text] if isinstance(text, str) else text
     try:
-        found = read_cells(path, sheet, Form(**form), max_rows)
+        found = read_raw(path, sheet, Form(**form), max_rows)
         kept = [name for name in found if any(cells.same_name(name, given) for given in text)]
         columns = {n: found.typed(n) if n in kept else found.values(n) for n in found}
         table = pd.DataFrame(columns, copy=False)
@@ -77,7 +77,7 @@ def read_table(
     return table
 
 
-def read_cells(path: str | Path, sheet: str | None, form: Form, max_rows: int = MAX_ROWS) -> Cells:
+def read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int = MAX_ROWS) -> RawTable:
     """Return a table's cells as typed, so that a caller may choose how to read each column."""
     for option, allowed in _CHOICES.items():
         if (given := getattr(form, option)) is not None:
@@ -99,7 +99,7 @@ def refusal(path: str | Path, error: InputError | MemoryError) -> InputError:
     return InputError(f"{Path(path)}: {too_big if isinstance(error, MemoryError) else error}")
 
 
-def find_column(table: pd.DataFrame | Cells, name: str) -> str:
+def find_column(table: pd.DataFrame | RawTable, name: str) -> str:
     """Return the table's own spelling of `name`, ignoring case and surrounding spaces.
 
     >>> find_column(pd.DataFrame(columns=["Area", "Class"]), " class")
@@ -108,7 +108,7 @@ def find_column(table: pd.DataFrame | Cells, name: str) -> str:
     return cells.find_name(name, list(table), "column")
 
 
-def guessed_encoding(table: pd.DataFrame | Cells) -> str:
+def guessed_encoding(table: pd.DataFrame | RawTable) -> str:
     """Return the encoding of a table's file, or "" if it was Unicode or a workbook."""
     words = {"gb2312": "simplified Chinese", "cp1252": "Western European"}
     encoding = table.attrs.get("encoding") or "utf"

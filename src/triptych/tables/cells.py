@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from triptych import InputError
-from triptych.choices import unknown
+from triptych.errors import unknown
 
 MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 2_000, 500_000_000
 HEAD = 100  # rows that show the separator and the header

@@ -24,10 +24,10 @@ from triptych.tables.cells import (
     reach,
     tidy,
 )
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 
-def arrange(source: Source, form: Form, max_rows: int) -> Cells:
+def arrange(source: Source, form: Form, max_rows: int) -> RawTable:
     """Return the table in a file's rows."""
     rows = source.rows
     if form.transpose and not source.names:
@@ -57,7 +57,7 @@ def arrange(source: Source, form: Form, max_rows: int) -> Cells:
     kept = sorted(set(range(width)) - {*empty, *legend})
     attrs = {"encoding": source.encoding, "empty": empty, "legend": legend, "left_out": left_out}
     named = _name([columns[i] for i in kept], [names[i] for i in kept])
-    table = Cells(named, lines, attrs, form, source)
+    table = RawTable(named, lines, attrs, form, source)
     if not source.names:
         notes.leave_out_summaries(table)
     left_out.sort()

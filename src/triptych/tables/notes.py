@@ -16,7 +16,7 @@ from triptych.tables.cells import (
     is_word,
     reach,
 )
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 _PROSE = re.compile(r"\S+ \S+ \S|[:：](?!\d)|[，。]|[\u4e00-\u9fff]{8}")
 _SENTENCE = re.compile(r"(\S+ ){5}|: |[：，。]")  # which no name or identifier is
@@ -130,7 +130,7 @@ def legend(columns: list[str], empty: list[int], rows: int) -> list[int]:
     ]
 
 
-def leave_out_summaries(table: Cells) -> None:
+def leave_out_summaries(table: RawTable) -> None:
     """Skip, keep or ask about the rows that look like data but may be summaries."""
     names = list(table)
     if table.attrs["legend"]:
@@ -141,7 +141,7 @@ def leave_out_summaries(table: Cells) -> None:
         table.leave_out(odd, _SKIPPED)
 
 
-def _named_summaries(table: Cells) -> Iterator[int]:
+def _named_summaries(table: RawTable) -> Iterator[int]:
     """Yield those of the last rows that have a word such as "Mean" which no other row has."""
     for column in table.columns.values():
         last = column.rsplit("\0", _TAIL + 1)[1:-1]
@@ -150,7 +150,7 @@ def _named_summaries(table: Cells) -> Iterator[int]:
                 yield row
 
 
-def _odd_beginnings(table: Cells) -> Iterator[int]:
+def _odd_beginnings(table: RawTable) -> Iterator[int]:
     """Yield the rows that begin with a word unlike any other row's, in whatever language."""
     names = list(table)
     first, second, last = (table.cells(names[i]) for i in (0, 1, -1))

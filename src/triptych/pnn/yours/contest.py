@@ -11,9 +11,9 @@ from triptych.pnn.fast import TRACED
 from triptych.pnn.metric import least_loss
 from triptych.pnn.objective import CrossValidatedError, Priors, Scoring
 from triptych.pnn.scaling import SCALINGS, Scaling
+from triptych.pnn.searches import Tuning, rule_of_thumb, tune, widened
 from triptych.pnn.threads import THREADS
 from triptych.pnn.tuned import store, vote
-from triptych.pnn.tuning import Tuning, rule_of_thumb, tune, widened
 from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.problem import Problem
 

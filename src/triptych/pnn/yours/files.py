@@ -8,42 +8,42 @@ from pathlib import Path
 import pandas as pd
 
 from triptych import InputError
-from triptych.tables import guessed_encoding, read_cells, refusal
+from triptych.tables import guessed_encoding, read_raw, refusal
 from triptych.tables.cells import Form, Question, Source, as_cell, same_name
 from triptych.tables.delimited import NAME_IT
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 UNNAMED = re.compile(r"column \d+")
 
 
 def open_table(
     path: str | Path, sheet: str | None, form: Form, others: Sequence[str] = ()
-) -> Cells:
+) -> RawTable:
     """Return a file's table. `others` are its sheets that are put to another use."""
     taken = [name for given in others for name in (given, *given.split(","))]
     with explained(path):
         try:
-            return read_cells(path, sheet, form)
+            return read_raw(path, sheet, form)
         except Question as question:
             if question.option != "sheet":
                 raise
             left = [n for n in question.choices if not any(same_name(n, t) for t in taken)]
             if taken and len(left) == (2 if Path(path).suffix == ".mat" else 1):
-                return read_cells(path, ",".join(left), form)
+                return read_raw(path, ",".join(left), form)
             raise InputError(
                 f"{question} To test on one of them, name it as `test_sheet`."
             ) from None
 
 
-def as_table(frame: pd.DataFrame) -> Cells:
+def as_table(frame: pd.DataFrame) -> RawTable:
     """Return a table that was made in Python. Its rows count from 1."""
     columns = {str(name): "\0".join(["", *map(as_cell, frame[name]), ""]) for name in frame}
     attrs: dict[str, list[int]] = {"left_out": [], "empty": [], "legend": []}
-    return Cells(columns, range(1, len(frame) + 1), attrs, Form(), Source(iter(())))
+    return RawTable(columns, range(1, len(frame) + 1), attrs, Form(), Source(iter(())))
 
 
 @contextmanager
-def explained(path: str | Path, table: Cells | None = None) -> Iterator[None]:
+def explained(path: str | Path, table: RawTable | None = None) -> Iterator[None]:
     """Begin a refusal with its file, and end it with any guess at the table's encoding."""
     try:
         yield

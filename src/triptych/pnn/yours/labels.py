@@ -6,14 +6,14 @@ import pandas as pd
 from triptych import InputError
 from triptych.pnn.yours.columns import categories, folded
 from triptych.tables.cells import TRANSPOSE
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 MAX_CLASSES = 200
 USUAL_NAMES = ("class", "label", "target", "类别", "标签")
 _ON, _OFF = {"1", "true", "yes", "x", "是", "√", "✓"}, {"0", "-1", "false", "no", "否"}
 
 
-def one_hot(table: Cells, label: str) -> tuple[list[str], bool]:
+def one_hot(table: RawTable, label: str) -> tuple[list[str], bool]:
     """Return the label with the columns that exclude it, and whether each row has just one."""
     on, known = {}, {}  # a bit for each row
     for name in [label, *table]:
@@ -48,7 +48,7 @@ def _bits(flags: pd.Series) -> int:
     return int.from_bytes(np.packbits(flags.to_numpy()).tobytes())
 
 
-def labels_of(table: Cells, names: list[str]) -> pd.Series:
+def labels_of(table: RawTable, names: list[str]) -> pd.Series:
     """Return each row's class as text. Of several columns, it is the name of the one that is on."""
     if len(names) == 1:
         return table.labels(names[0])
@@ -56,7 +56,7 @@ def labels_of(table: Cells, names: list[str]) -> pd.Series:
     return on.idxmax(axis=1).where(on.sum(axis=1) == 1).astype("str")
 
 
-def classes_of(table: Cells, names: list[str], match_case: bool) -> tuple[np.ndarray, list[str]]:
+def classes_of(table: RawTable, names: list[str], match_case: bool) -> tuple[np.ndarray, list[str]]:
     """Return each row's place among the classes, or −1, and their names."""
     y, classes = categories(labels_of(table, names), match_case)
     count, rows = len(classes), (y >= 0).sum()

@@ -12,17 +12,17 @@ from triptych.pnn.yours.columns import as_numbers, categories, folded
 from triptych.pnn.yours.files import UNNAMED, explained
 from triptych.pnn.yours.labels import labels_of
 from triptych.pnn.yours.problem import Problem
-from triptych.tables import read_cells
+from triptych.tables import read_raw
 from triptych.tables.cells import Question
+from triptych.tables.raw import RawTable
 from triptych.tables.stored import which_sheet
-from triptych.tables.values import Cells
 
 
 @dataclass(frozen=True)
 class NewRows:
     """Every row of a second table."""
 
-    table: Cells
+    table: RawTable
     X: np.ndarray  # as in Problem; a category that is new has the code −2
     y: np.ndarray  # places in `classes`, or −1
     classes: list[str]  # the problem's, and then any that are new
@@ -100,14 +100,16 @@ def with_test(problem: Problem, new: NewRows) -> tuple[Problem, np.ndarray, np.n
     return both, np.arange(count), np.arange(count, len(y))
 
 
-def _open(path: str | Path, problem: Problem, sheet: str | None, option: str) -> tuple[Cells, bool]:
+def _open(
+    path: str | Path, problem: Problem, sheet: str | None, option: str
+) -> tuple[RawTable, bool]:
     """Return the table, and whether its columns have to be matched by their places."""
 
     names = [name for name in problem.features if not UNNAMED.fullmatch(name)]
     # A first row with one of our names is a header. If it has none, and there is doubt, it is data.
     for header in [True] * bool(names) + [None] * (not all(problem.is_text)) + [False]:
         try:
-            table = read_cells(path, sheet, replace(problem.table.form, header=header))
+            table = read_raw(path, sheet, replace(problem.table.form, header=header))
         except Question as question:
             if question.option == "sheet":
                 raise which_sheet(question.choices, option) from None
@@ -119,7 +121,7 @@ def _open(path: str | Path, problem: Problem, sheet: str | None, option: str) ->
     return table, not names or all(map(UNNAMED.fullmatch, table))
 
 
-def _by_name(table: Cells, names: list[str]) -> dict[str, str]:
+def _by_name(table: RawTable, names: list[str]) -> dict[str, str]:
     """Return the table's spelling of each name that it has. No column answers to two."""
     found = {name: name for name in names if name in table.columns}
     spare = {name.casefold(): name for name in table if name not in found}
@@ -129,7 +131,7 @@ def _by_name(table: Cells, names: list[str]) -> dict[str, str]:
     return found
 
 
-def _by_place(table: Cells, problem: Problem) -> dict[str, str]:
+def _by_place(table: RawTable, problem: Problem) -> dict[str, str]:
     names, given = list(problem.table), list(table)
     # An empty column anywhere but in the label's place may be a feature that has no values.
     aligned = table.attrs["empty"] in ([], [names.index(name) for name in problem.labels])
@@ -148,7 +150,7 @@ def _by_place(table: Cells, problem: Problem) -> dict[str, str]:
     return dict(zip(names, given, strict=True))
 
 
-def _feature(table: Cells, name: str, problem: Problem) -> np.ndarray:
+def _feature(table: RawTable, name: str, problem: Problem) -> np.ndarray:
     if (known := problem.features[name]) is not None:
         return _codes(table.text(name), known, problem.match_case)
     values = as_numbers(table.values(name, numbers=True))

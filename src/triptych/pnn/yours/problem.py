@@ -16,7 +16,7 @@ from triptych.pnn.yours.files import UNNAMED, explained, open_table
 from triptych.pnn.yours.labels import MAX_CLASSES, USUAL_NAMES, classes_of, one_hot
 from triptych.tables import find_column
 from triptych.tables.cells import GAP, Form, Question
-from triptych.tables.values import Cells
+from triptych.tables.raw import RawTable
 
 __all__ = ["MAX_CLASSES", "MAX_INPUTS", "Problem", "prepare", "read_problem"]
 
@@ -36,7 +36,7 @@ _REMARKS = {
 class Problem:
     """The rows in use, as numbers. Nothing has been filled in or scaled."""
 
-    table: Cells
+    table: RawTable
     labels: list[str]  # the label's column, or one column for each class
     columns: pd.DataFrame  # how each column was read; a flag for each remark, and for `aside`
     features: dict[str, list[str] | None]  # the categories of each; None for numbers
@@ -88,7 +88,7 @@ def read_problem(
 
 
 def prepare(
-    table: Cells,
+    table: RawTable,
     *,
     label: str | None = None,
     drop: Sequence[str] = (),
@@ -141,7 +141,7 @@ def prepare(
 
 
 def _roles(
-    table: Cells,
+    table: RawTable,
     label: str | None,
     drop: Sequence[str],
     keep: Sequence[str],
@@ -172,7 +172,7 @@ def _roles(
     )
 
 
-def _rejoined(given: Sequence[str], table: Cells) -> Sequence[str]:
+def _rejoined(given: Sequence[str], table: RawTable) -> Sequence[str]:
     """Put together a name such as "weight, kg", which the command line splits at its comma."""
     names, known = list(given), {name.casefold() for name in table}
     for column in table:
@@ -183,7 +183,7 @@ def _rejoined(given: Sequence[str], table: Cells) -> Sequence[str]:
     return names
 
 
-def _read(table: Cells, name: str, role: str | None) -> pd.Series:
+def _read(table: RawTable, name: str, role: str | None) -> pd.Series:
     """Return a column. A question about its numbers is asked only if it may be a feature."""
     if role in ("label", "group"):
         return table.labels(name)

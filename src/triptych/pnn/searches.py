@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from triptych import InputError
-from triptych.choices import check_choice
+from triptych.errors import check_choice
 from triptych.pnn.fast import TRACED
 from triptych.pnn.objective import CrossValidatedError, Widths
 from triptych.pnn.optimisers import OPTIMISERS, Search, check_budget, recorded

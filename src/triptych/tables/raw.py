@@ -41,7 +41,7 @@ _QUESTIONS = {
 
 
 @dataclass
-class Cells:
+class RawTable:
     """A table as typed. Reading a column may raise a `Question`.
 
     A column is one string with its cells between NULs. That takes a quarter of the memory of

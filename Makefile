@@ -3,16 +3,24 @@ BIN := .venv/bin
 # A peer for two tests. It asks for an older numpy than it needs, so it goes in without its own.
 MEALPY := mealpy==3.0.3
 
-.PHONY: book test install constraints clean
+# One file's tests go to one worker, so that they can share a run.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+.PHONY: book lint quick test install constraints clean
 
 book: install  ## Build _build/html from the stored outputs
 	$(BIN)/triptych build
 
-test: install  ## Lint, check types, run the unit tests, and recompute every chapter
+lint: install  ## Check the style and the types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+quick: lint  ## Also the tests that start no kernel, browser or build; STUDY=pnn narrows them
+	$(PYTEST) -m "not slow" $(if $(STUDY),tests/$(STUDY) src/triptych/$(STUDY))
+
+test: lint  ## Also every test, and then recompute every chapter
+	$(PYTEST)
 	$(BIN)/triptych verify
 
 install: .venv/installed

@@ -10,6 +10,8 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
+from triptych import ROOT
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 
@@ -59,6 +61,53 @@ def command():
         return done.stdout
 
     return run
+
+
+# Python loads this in every process that an installed command starts.
+OFFLINE = """
+import sys
+
+def refuse(event, arguments):
+    if event in ("socket.getaddrinfo", "socket.connect"):
+        address = arguments[1] if event == "socket.connect" else arguments
+        if isinstance(address, tuple) and address[0] not in ("127.0.0.1", "::1", "localhost"):
+            raise RuntimeError(f"{address[0]} is not on this machine")
+
+sys.addaudithook(refuse)
+"""
+
+
+@pytest.fixture(scope="session")
+def install(command, tmp_path_factory):
+    """Install Triptych from a source; return its book, and the variables that run it offline."""
+
+    def run(source):
+        site = tmp_path_factory.mktemp("installed")
+        options = ["--python", sys.executable, "--no-deps", "--target", site]
+        command("uv", "pip", "install", *options, source, cwd=site)
+        (site / "sitecustomize.py").write_text(OFFLINE)
+        variables = {"PYTHONPATH": str(site)}
+        where = "import triptych; print(triptych.ROOT)"
+        book = Path(command("python", "-c", where, cwd=site, **variables).strip())
+        assert book == site / "triptych" / "_book"
+        return book, variables
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def wheel(command, install, tmp_path_factory):
+    """The variables that run a command from an installed wheel, whose book must be left alone."""
+    folder = tmp_path_factory.mktemp("wheel")
+    command("uv", "build", "--quiet", "--wheel", "--out-dir", folder, ROOT, cwd=folder)
+    book, variables = install(*folder.glob("*.whl"))
+
+    def contents():
+        return {path: path.stat().st_mtime_ns for path in book.rglob("*")}
+
+    before = contents()
+    yield variables
+    assert contents() == before
 
 
 @pytest.fixture

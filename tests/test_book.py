@@ -1,7 +1,6 @@
-"""The real book: its rules, and its main jobs from a reader's folder."""
+"""The real book: the rules that every chapter keeps."""
 
 import ast
-import json
 import re
 import shlex
 import tomllib
@@ -11,7 +10,6 @@ from pathlib import Path
 import papermill
 import pytest
 import yaml
-from bs4 import BeautifulSoup
 
 from triptych import ROOT
 from triptych.runner import catalogue
@@ -23,10 +21,6 @@ CHAPTERS = catalogue.chapter_names()
 
 def chapter(name):
     return catalogue.read(catalogue.chapter_path(name))
-
-
-def results(folder):
-    return json.loads((folder / "results.json").read_text("utf-8"))
 
 
 def test_every_notebook_is_in_the_table_of_contents():
@@ -112,46 +106,12 @@ def test_conda_and_pip_ask_for_the_same_versions():
     assert {x.replace("==", "=") for x in pip if not x.startswith(only_pip)} <= listed
 
 
-def test_more_noise_lowers_the_accuracy_shown_beside_the_books(command, tmp_path):
-    options = ["-p", "noise", 0.5, "--out", "r"]
-    printed = command("triptych", "run", "shreds/matching", *options, cwd=tmp_path)
-    out = tmp_path / "r"
-    stated = catalogue.claims(chapter("shreds/matching"))["accuracy"].value
-    assert list(results(out)) == ["format", "chapter", "parameters", "claims", "versions", "inputs"]
-    assert (new := results(out)["claims"]["accuracy"]) < stated - 0.1
-    page = BeautifulSoup((out / "index.html").read_text("utf-8"), "html.parser")
-    opening = page.article.h1.find_next_sibling()
-    said = [p.get_text() for p in opening("p")[1:]]
-    assert f"{new:.1%}" in " ".join(said)
-    assert printed.strip().split("\n\n")[: len(said)] == said
-    assert opening.find_next("img").find_parent("section") is opening.parent
-    assert f"{stated:.1%}" in page.select_one("#what-changed-against-the-book blockquote").text
-    local = [t.get("src") or t["href"] for t in page.select("[src], link[rel=stylesheet]")]
-    assert all((out / address.split("?")[0]).is_file() for address in local)
-    assert {p.name for p in out.iterdir()} >= {
-        "matching.ipynb",
-        "noise.png",
-        "noise.pdf",
-        "ladder.csv",
-    }
-    assert sum(path.stat().st_size for path in out.rglob("*")) < 10_000_000
-
-
-def test_a_run_without_parameters_reproduces_the_book(command, tmp_path):
-    command("triptych", "run", "shreds/matching", "--out", "r", cwd=tmp_path)
-    stated = catalogue.claims(chapter("shreds/matching"))
-    for name, value in results(tmp_path / "r")["claims"].items():
-        assert value == pytest.approx(stated[name].value, abs=stated[name].tolerance)
-    assert "results agree with the book" in (tmp_path / "r/index.html").read_text("utf-8")
-
-
-def test_plain_papermill_runs_a_chapter(command, tmp_path):
-    source = catalogue.chapter_path("shreds/matching")
-    command("papermill", source, "out.ipynb", "-p", "noise", 0.5, "-p", "repeats", 20, cwd=tmp_path)
-    claims = catalogue.claims(catalogue.read(tmp_path / "out.ipynb"))
-    assert claims["noise"].value == 0.5
-    assert claims["accuracy"].value < 0.7
-    assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_names_the_others_in_words_that_hold_in_a_report(name):
+    """A report is a single page, so it has no previous chapter."""
+    text = " ".join(cell.source for cell in chapter(name).cells)
+    relative = r"(?i)\b(?:previous|next|earlier|later|first|last|other) (?:\w+ )?\[?chapters?\b"
+    assert not re.findall(f".{{0,30}}{relative}.{{0,30}}", text)
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

@@ -3,115 +3,22 @@
 import json
 import re
 import runpy
-import shlex
 import shutil
-import socket
 import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 import yaml
 from markdown_it import MarkdownIt
-from PIL import Image
 
 from _ext.generated import expand
-from triptych import DATA, ROOT, __version__
-from triptych.peaks.exact import ising_snapshots
-from triptych.shreds.images.shredder import scan_a_bag, shred, typeset
+from triptych import ROOT, __version__
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
     for path in [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "book").rglob("*.md"))]
 }
-
-
-def commands():
-    """Return each command in a fence, with the background commands that its fence starts first."""
-    found = {}
-    for text in PAGES.values():
-        for fence in re.findall(r"```(?:bash|text)\n(.*?)```", text, re.DOTALL):
-            lines = [line.partition("  #")[0].strip() for line in fence.splitlines()]
-            servers = [line.removesuffix("&") for line in lines if line.endswith("&")]
-            found |= {line: servers for line in lines if line.startswith(("triptych", "papermill"))}
-    return found
-
-
-COMMANDS = commands()
-
-
-@pytest.fixture(scope="module")
-def readers_files(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("mine"), np.random.default_rng(0)
-    x, y = (a.ravel() for a in np.meshgrid(np.arange(16) / 16, np.arange(12) / 12, indexing="ij"))
-    nodes, across = pd.DataFrame({"lambda0": x, "lambda1": y}), x - 0.3 - 0.4 * y
-    ridge = 1 / (0.01 + across**2)
-    up = rng.random((40 * len(x), 4)) < np.tile(0.5 + 0.4 * np.tanh(8 * across), 40)[:, None]
-    kind = rng.integers(2, size=120)
-    cases = pd.DataFrame(rng.normal(kind, 1, (3, 120)).T, columns=["a", "b", "c"])
-    tables = {
-        "truth": nodes.assign(g00=ridge, g11=ridge),
-        "prediction": nodes.assign(g00=np.roll(ridge, 12), g11=ridge),
-        "guesses": pd.DataFrame({"axis": 0, "slice": range(12), "position": 0.5}),
-        "samples": pd.concat([nodes] * 40, ignore_index=True).join(
-            pd.DataFrame(up * 1).add_prefix("s")
-        ),
-        "table": cases.assign(id=range(120), batch=np.arange(120) % 6, **{"class": kind}),
-        "new-rows": cases.head(5),
-        "test": (cases + rng.normal(size=cases.shape)).assign(batch=0, **{"class": kind}).head(40),
-        "features": pd.read_csv(DATA / "cumcm2013b.csv").query("pos < 10"),
-    }
-    for name, table in tables.items():
-        table.to_csv(folder / f"my-{name}.csv", index=False)
-    heat, spins = ising_snapshots(8, np.linspace(1.5, 3.2, 12), 300)
-    np.savetxt(folder / "my-snapshots.dat.gz", spins.reshape(-1, 64), "%d")
-    np.savetxt(folder / "my-temperatures.dat", heat)
-    (folder / "my-pieces").mkdir()
-    cut = shred(typeset("english", seed=1, width=640, height=720), 1, 8, seed=0)
-    for name, grey in cut.pieces.pictures.items():
-        Image.fromarray(grey).save(folder / "my-pieces" / f"{name}.png")
-    sheet, _ = scan_a_bag([typeset("english", seed=1, width=640, height=720)], 8, seed=0)
-    Image.fromarray(sheet).save(folder / "my-bag.jpg")
-    shutil.copytree(ROOT / "notebooks", folder / "notebooks")
-    return folder
-
-
-#: These are run by `make test`, test_install.py and test_site.py.
-ELSEWHERE = "triptych verify", "triptych build", "triptych build --pdf"
-
-
-@pytest.mark.parametrize("line", [line for line in COMMANDS if line not in ELSEWHERE])
-def test_a_command_runs_as_it_is_printed(line, command, readers_files, tmp_path):
-    here = shutil.copytree(readers_files, tmp_path / "here")
-    variables = {}
-    if "refresh" in line:  # which rewrites the book, so it gets a copy
-        for name in ("src", "data"):
-            shutil.copytree(ROOT / name, here / name)
-        for name in ("_toc.yml", "pyproject.toml"):
-            shutil.copy(ROOT / name, here)
-        variables["PYTHONPATH"] = str(here / "src")
-    with socket.socket() as probe:  # the printed port may be someone else's
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
-    with ExitStack() as stack:
-        for server in COMMANDS[line]:
-            program, *arguments = shlex.split(server.replace("8786", port))
-            process = subprocess.Popen(
-                [Path(sys.executable).parent / program, *arguments], cwd=here
-            )
-            stack.enter_context(process)
-            stack.callback(process.terminate)
-        printed = command(*shlex.split(line.replace("8786", port)), cwd=here, **variables)
-    for path in re.findall(r"(?:Open|See) (\S+)", printed):
-        assert (here / path).stat().st_size
-
-
-def test_make_test_itself_verifies_the_whole_book():
-    assert "triptych verify" in COMMANDS
-    assert "\t$(BIN)/triptych verify\n" in (ROOT / "Makefile").read_text("utf-8")
 
 
 def test_a_pdf_without_a_browser_is_refused_with_the_way_out(tmp_path, monkeypatch):
@@ -124,9 +31,11 @@ def test_a_pdf_without_a_browser_is_refused_with_the_way_out(tmp_path, monkeypat
 
 
 @pytest.mark.parametrize("name", [name for name, text in PAGES.items() if "```python" in text])
-def test_the_python_examples_run(name, command, tmp_path):
+def test_the_python_examples_run(name, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", PAGES[name], re.DOTALL)
-    command("python", "-W", "error", "-c", "\n".join(examples), cwd=tmp_path)
+    command = [sys.executable, "-X", "utf8", "-W", "error", "-c", "\n".join(examples)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("swarm", ["GWO.OriginalGWO", "SSA.OriginalSSA", "WOA.OriginalWOA"])

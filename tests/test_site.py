@@ -23,10 +23,11 @@ REPOSITORY = "https://github.com/example/triptych"
 
 
 @pytest.fixture(scope="module")
-def site(command, tmp_path_factory):
+def site(command, wheel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    options = ["--repository", REPOSITORY, *["--pdf"] * bool(find_browser())]
-    command("triptych", "build", *options, cwd=folder)  # fails on any warning
+    options = ["--pdf"] if find_browser() else []
+    options += ["--repository", REPOSITORY]
+    command("triptych", "build", *options, cwd=folder, **wheel)  # fails on any warning
     return folder / "_build" / "html"
 
 

@@ -34,6 +34,7 @@ jobs:
           python -c "import glob, os; print(os.path.abspath(os.path.dirname(glob.glob('.venv/*/activate')[0])))" >> "$GITHUB_PATH"
       - run: python -m pip install --constraint constraints.txt uv
       - run: uv pip install --constraint constraints.txt --editable ".[dev]"
+      - run: uv pip install --no-deps mealpy==3.0.3  # as in the Makefile
       - run: ruff check .
       - run: ruff format --check .
       - run: mypy --platform linux

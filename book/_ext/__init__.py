@@ -54,7 +54,8 @@ def _add_assets(app: Sphinx, config: Config) -> None:
 
 def _identify(app: Sphinx, config: Config) -> None:
     """Show the version on every page, and link to the repository and Binder if it is known."""
-    config.version = config.release = __version__
+    config.version = __version__
+    config.release = __version__
     config.html_title = f"{config.html_title} {__version__}"
     if address := markup.repository():
         config.html_theme_options |= {

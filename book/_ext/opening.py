@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from _ext.markup import anchor, figure_cell
-from triptych.report.claims import Statement, escape, markdown_table
+from triptych.report.claims import Statement, counted, escape, markdown_table
 from triptych.runner import catalogue
 from triptych.runner.answer import agreement, answer, summary
 from triptych.runner.parameters import as_argument, parameters
@@ -45,7 +45,8 @@ def _files(chapter: str, rerun: NotebookNode) -> str:
     tables = [link(f"{s.name}.csv") for s in said if s.kind == "table"]
     others = [link(file) for file in list(left)]
     for kind, links in (("Figures", figures), ("Tables", tables), ("Other files", others)):
-        lines += [f"{kind}: {', '.join(links)}."] * bool(links)
+        if links:
+            lines.append(f"{kind}: {', '.join(links)}.")
     lines.append(
         f"{link(RESULTS)} has every result unrounded, and {link(Path(chapter).name + '.ipynb')}"
         " is the notebook as it ran."
@@ -54,7 +55,8 @@ def _files(chapter: str, rerun: NotebookNode) -> str:
 
 
 def _values(chapter: str, rerun: NotebookNode) -> str:
-    known, values = parameters(rerun), rerun.metadata.triptych["parameters"]
+    known = parameters(rerun)
+    values = rerun.metadata.triptych["parameters"]
     rows = [
         [f"`{name}`", *(escape(as_argument(x)) for x in (value, known[name].default))]
         for name, value in values.items()
@@ -64,15 +66,22 @@ def _values(chapter: str, rerun: NotebookNode) -> str:
         for name, p in known.items()
         if name not in values and p.default not in (None, [])
     )
-    blocks = [
-        "## Values used",
-        markdown_table(["Parameter", "This run", "Default"], rows) if rows else "",
-        f"Left at their defaults: {rest}."
-        * bool(rest)
-        + f" [Parameters](#{anchor(chapter, 'parameters')}) says what each means, and the"
-        " [command that repeats this run](#rerun-this-chapter) is at the end.",
-    ]
+    blocks = ["## Values used"]
+    if rows:
+        blocks.append(markdown_table(["Parameter", "This run", "Default"], rows))
+    if ignored := rerun.metadata.triptych["ignored"]:
+        counts = ", ".join(_count(number, kind) for kind, number in sorted(ignored.items()))
+        blocks.append(f"Also in your folder, and not read: {counts}.")
+    defaults = f"Left at their defaults: {rest}. " if rest else ""
+    blocks.append(
+        f"{defaults}[Parameters](#{anchor(chapter, 'parameters')}) says what each means, and the"
+        " [command that repeats this run](#rerun-this-chapter) is at the end."
+    )
     return "\n\n".join(blocks)
+
+
+def _count(number: int, kind: str) -> str:
+    return escape(counted(number, kind if kind == "subfolder" else f"{kind} file"))
 
 
 def _against(book: NotebookNode, rerun: NotebookNode) -> str:
@@ -83,9 +92,13 @@ def _against(book: NotebookNode, rerun: NotebookNode) -> str:
         return "\n\n".join(blocks)
     blocks[-1] += " At the default values, the book's answer is:"
     blocks.append("> " + answer(book).replace("\n", "\n> "))
-    ours, pairs = {cell.id: cell for cell in rerun.cells}, []
-    for cell in (cell for cell in book.cells if not catalogue.has_tag(cell, "answer")):
-        then, now = (list(catalogue.statements([c])) for c in (cell, ours[cell.id]))
+    ours = {cell.id: cell for cell in rerun.cells}
+    pairs = []
+    for cell in book.cells:
+        if catalogue.has_tag(cell, "answer"):
+            continue
+        then = list(catalogue.statements([cell]))
+        now = list(catalogue.statements([ours[cell.id]]))
         if not all(agrees.get(name, True) for s in then + now for name in s.claims):
             pairs.append(f"**Book.** {_words(then)}\n\n**This run.** {_words(now)}")
     if pairs:

@@ -6,17 +6,23 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 from rich.console import Console
 from rich.table import Column, Table
 
 from triptych import ROOT, ChapterError, InputError, __version__
-from triptych.report.claims import Claim
+from triptych.report.claims import Claim, listed
 from triptych.runner import catalogue
 from triptych.runner.parameters import as_argument, parameters, read_values
 from triptych.runner.progress import progress
+
+if TYPE_CHECKING:
+    from triptych.runner.verify import Verdict
+
+#: How many of the files that a run ignored are named in the terminal.
+_MOST_NAMED = 20
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -30,9 +36,7 @@ _file_option = click.option(
 
 def main() -> None:
     """Run a command. Exit 1 if a chapter fails or drifts, 2 on bad input, 130 if interrupted."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    _treat_termination_as_interrupt()
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it may have no σ
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -45,10 +49,10 @@ def main() -> None:
     except InputError as error:
         _stop(f"Error: {error}", 2)
     except ChapterError as error:
-        _stop("\n\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]), 1)
+        _stop(_with_notes(f"Error: {error}", error), 1)
     except OSError as error:  # a full disk, or a file that may not be read
         where = f": {error.filename}" if error.filename else ""
-        _stop(f"Error: {error.strerror or error}{where}.", 2)
+        _stop(_with_notes(f"Error: {error.strerror or error}{where}.", error), 2)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -86,15 +90,22 @@ def run(chapter: str, pairs: list[tuple[str, str]], file: Path | None, out: Path
     from triptych.runner.run import run
 
     _once_each(pairs)
-    given = (read_values(file) if file else {}) | dict(pairs)
     with progress() as step:
-        done = run(chapter, given, out, step)
+        done = run(chapter, _given(file, pairs), out, step)
     click.echo(done.warnings, err=True)
+    if done.settings.ignored:
+        names = [click.format_filename(path) for path in done.settings.ignored]
+        click.echo(f"Not read: {listed(names, most=_MOST_NAMED)}.\n", err=True)
     paragraphs = plain(answer(done.rerun))
-    if not done.own_files:  # or the book's results are about other data
+    if not done.settings.paths:  # or the book's results are about other data
         paragraphs.append(summary(agreement(done.book, done.rerun)))
     for paragraph in paragraphs:
         console.print(paragraph, end="\n\n", soft_wrap=not console.is_terminal)
+    if done.page_failure:
+        done.page_failure.add_note(
+            f"Only the page is missing. The results, tables and figures are in {done.folder}"
+        )
+        raise done.page_failure
     click.echo(f"Open {done.folder / 'index.html'}")
 
 
@@ -120,12 +131,13 @@ def sweep(
     out: Path | None,
 ) -> None:
     """Run a chapter for every combination of values. Repeat it to do what is left."""
-    from triptych.runner.sweep import carry_out, dask_cluster, local_processes, plan
+    from triptych.runner.pools import dask_cluster, local_processes
+    from triptych.runner.sweep import carry_out, plan
 
     _once_each([*vary, *pairs])
     if jobs and scheduler is not None:
         raise InputError("Give --jobs or --scheduler, not both: a cluster's workers set its size.")
-    runs = plan(chapter, dict(vary), (read_values(file) if file else {}) | dict(pairs), out)
+    runs = plan(chapter, dict(vary), _given(file, pairs), out)
     earlier = len(runs.done)
     try:
         with progress() as step:
@@ -140,11 +152,11 @@ def sweep(
                 f" ({earlier:,} were already). See {runs.folder / 'results.csv'}"
             )
             write_report(runs, plot)
-    if errors := list(runs.failures.values()):
-        refused = sum(isinstance(error, InputError) for error in errors) == len(runs.jobs)
-        raise (InputError if refused else ChapterError)(
-            f"{len(errors):,} failed, and their rows say why. The first: {errors[0]}"
-        )
+    errors = list(runs.failures.values())
+    if errors:
+        message = f"{len(errors):,} failed, and their rows say why. The first: {errors[0]}"
+        n_refused = sum(isinstance(error, InputError) for error in errors)
+        raise InputError(message) if n_refused == len(runs.jobs) else ChapterError(message)
 
 
 @triptych.command()
@@ -158,15 +170,7 @@ def verify(chapters: tuple[str, ...], baseline: bool) -> None:
     with progress() as step:
         verdicts = verify(paths, step, baseline=baseline)
     for name, verdict in verdicts.items():
-        table = _table("Claim", "Stated", "New", "Tolerance", "")
-        for c in verdict.comparisons.values():
-            if not (c.in_table and (c.stated.value == c.new.value or c.new.machine_dependent)):
-                tolerance = "timing" if c.new.machine_dependent else f"{c.new.tolerance:.3g}"
-                cells = c.name, _value(c.stated), _value(c.new), tolerance
-                table.add_row(*cells, "ok" if c.holds else "DRIFT", style="" if c.holds else "red")
-        console.print(f"\n{name}", table, sep="\n")
-        if unlisted := len(verdict.comparisons) - len(table.rows):
-            click.echo(f"{unlisted} claims in tables and sliders are unchanged, or are timings.")
+        _print_claims(name, verdict)
     click.echo()
     for name, verdict in verdicts.items():
         outcome = "FAILS" if verdict.problems else f"all {len(verdict.comparisons)} claims hold"
@@ -188,9 +192,11 @@ def build(pdf: bool, repository: str) -> None:
             "--repository is https://github.com/OWNER/NAME, or the same on gitlab.com."
         )
     with progress() as step:
-        step(0, "Printing the PDF" if pdf else "Building the site")
-        printed = build_pdf(Path(), repository) if pdf else None
-        step(0.5 * pdf, "Building the site")
+        printed = None
+        if pdf:
+            step(0, "Printing the PDF")
+            printed = build_pdf(Path(), repository)
+        step(0.5 if pdf else 0, "Building the site")
         page = build_book(Path(), repository, printed)
     for path in filter(None, (printed, page)):
         click.echo(f"Open {path}")
@@ -214,10 +220,45 @@ def refresh(chapters: tuple[str, ...]) -> None:
         raise ChapterError("\n".join(["The stored outputs fail the lint.", *problems]))
 
 
+def _treat_termination_as_interrupt() -> None:
+    """Clean up after `kill` or a closed terminal as after Ctrl-C, except under `nohup`."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
+def _given(file: Path | None, pairs: Sequence[tuple[str, str]]) -> dict[str, object]:
+    from_file = read_values(file) if file else {}
+    return from_file | dict(pairs)
+
+
 def _once_each(pairs: Sequence[tuple[str, str]]) -> None:
     names = [name for name, _ in pairs]
-    for name in (name for name in names if names.count(name) > 1):
-        raise InputError(f'{name} is given twice. Give it once, and a list as "[a, b]".')
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f'{name} is given twice. Give it once, and a list as "[a, b]".')
+
+
+def _print_claims(chapter: str, verdict: "Verdict") -> None:
+    """Print each claim beside its new value, but of tables and sliders only those that moved."""
+    table = _table("Claim", "Stated", "New", "Tolerance", "")
+    for claim in verdict.comparisons.values():
+        is_timing = claim.new.machine_dependent
+        if claim.in_table and (is_timing or claim.stated.value == claim.new.value):
+            continue
+        table.add_row(
+            claim.name,
+            _value(claim.stated),
+            _value(claim.new),
+            "timing" if is_timing else f"{claim.new.tolerance:.3g}",
+            "ok" if claim.holds else "DRIFT",
+            style="" if claim.holds else "red",
+        )
+    console.print(f"\n{chapter}", table, sep="\n")
+    unlisted = len(verdict.comparisons) - len(table.rows)
+    if unlisted:
+        click.echo(f"{unlisted} claims in tables and sliders are unchanged, or are timings.")
 
 
 def _paths(chapters: tuple[str, ...]) -> list[Path]:
@@ -230,6 +271,10 @@ def _table(*headings: str) -> Table:
 
 def _value(claim: Claim) -> str:
     return f"{claim.value:.8g}" if isinstance(claim.value, float) else str(claim.value)
+
+
+def _with_notes(message: str, error: BaseException) -> str:
+    return "\n\n".join([message, *getattr(error, "__notes__", ())])
 
 
 def _stop(message: str, status: int) -> NoReturn:

@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from triptych import ROOT
 
 IMPORTS = """
-import os, time, warnings
+import os, signal, time, warnings
 from pathlib import Path
 import pandas as pd
 from triptych import InputError
@@ -25,23 +25,26 @@ from triptych.report import Claim, panels, save, show_figure, state, state_table
 RANGES = """
 from typing import Annotated, Literal, Optional
 from pydantic import DirectoryPath, FilePath
-from triptych.report import between
+from triptych.report import between, holding
+Pictures = Annotated[DirectoryPath, holding(".png")]
 Noise = Annotated[float, between(0, 1)]
-Fault = Literal["no", "input", "bug", "death", "hang", "silence"]
+Fault = Literal["no", "input", "bug", "death", "hang", "silence", "pause"]
 """
 PARAMETERS = """
 noise: Noise = 0.25  # How much noise.
 label: str = "plain"  # Any text.
 table: Optional[FilePath] = None  # A reader's file.
-folders: list[DirectoryPath] = []  # A reader's folders.
+folders: list[Pictures] = []  # A reader's folders.
 fault: Fault = "no"  # What goes wrong.
 """
 FAULTS = """
 if log := os.environ.get("TOY_LOG"):
     with open(log, "a") as file:
         print(noise, file=file)
+fault  # which IPython shows only if it is set to show every value
 if fault != "no":
     Path("kernel.pid").write_text(str(os.getpid()))
+fault = os.environ.get("TOY_FAULT", fault)  # for `verify`, which sets no parameter
 if fault == "input":
     raise InputError(f"{table or 'The table'} has no label.")
 if fault == "bug":
@@ -50,6 +53,18 @@ if fault == "death":
     os._exit(1)
 if fault == "hang":
     time.sleep(600)
+if fault == "pause":
+    # Suspend the command, as Ctrl-Z does, between this cell's reply and the end of its output.
+    kernel = get_ipython().kernel
+    def publish_late(*status):
+        del kernel._publish_status
+        time.sleep(1)
+        os.kill(os.getppid(), signal.SIGSTOP)
+        time.sleep(5)
+        os.kill(os.getppid(), signal.SIGCONT)
+        time.sleep(0.5)
+        kernel._publish_status(*status)
+    kernel._publish_status = publish_late
 if fault == "silence":
     state = lambda *words, **values: None
 if table:
@@ -131,7 +146,10 @@ def toy(tmp_path_factory):
         new_code_cell(RANGES, metadata={"tags": ["ranges"]}),
         new_code_cell(PARAMETERS.strip(), metadata={"tags": ["parameters"]}),
         new_code_cell(FAULTS),
+        new_markdown_cell("## Generated data\n\nIts method.", metadata={"tags": ["if-result"]}),
+        new_markdown_cell("#### Its details"),
         new_code_cell(GENERATED, metadata={"tags": ["book-only"]}),
+        new_markdown_cell("## Exhibits", metadata={"tags": ["if-result"]}),
         new_code_cell(EXHIBITS),
         new_code_cell(RESULT, metadata={"tags": ["answer"]}),
     ]

@@ -4,11 +4,13 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import psutil
 import pytest
 from bs4 import BeautifulSoup
 
@@ -58,6 +60,11 @@ def test_a_readers_text_and_files_reach_the_results_and_the_page_as_they_are(toy
     assert (results["claims"]["accuracy"], "generated" in results["claims"]) == (0.5, False)
     assert not re.findall("75.0%|generated|differ", output + page.get_text())
 
+    # A section that is left with no result is left out, and so is the book's licence.
+    assert not re.findall("Generated data|Its method|Its details", page.get_text())
+    assert page.select("#exhibits figure")
+    assert not re.findall("CC BY|Copyright", (tmp_path / "a/{out}/index.html").read_text("utf-8"))
+
     # The rerun command, pasted into a shell, repeats the run.
     program, *pasted = shlex.split(page.select_one("#rerun-this-chapter pre").get_text())
     assert (program, toy(*pasted, cwd=tmp_path)[0]) == ("triptych", 0)
@@ -67,9 +74,11 @@ def test_a_readers_text_and_files_reach_the_results_and_the_page_as_they_are(toy
 @pytest.fixture(scope="module")
 def report(toy, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    status, output = toy("run", "demo/toy", "-p", "noise", 0.5, "--out", "r", cwd=folder)
+    (folder / "runs/demo-toy-1").mkdir(parents=True)
+    (folder / "runs/demo-toy-1/notes.txt").write_text("mine")
+    status, output = toy("run", "demo/toy", "-p", "noise", 0.5, cwd=folder)
     assert status == 0, output
-    return folder / "r"
+    return folder / "runs/demo-toy-2"
 
 
 def test_a_report_opens_on_its_answer_figure_files_and_values_and_then_the_books(report):
@@ -83,8 +92,10 @@ def test_a_report_opens_on_its_answer_figure_files_and_values_and_then_the_books
         "plain scores 75.0%.",
         "Book. On generated data it scores 87.5%. This run. On generated data it scores 85.0%.",
         "The first figure",
+        "Its method.",
     ]
     assert sorted(order, key=text.index) == order
+    assert "mybinder" not in (report / "index.html").read_text("utf-8")  # no address was given
     saved = {path.name for path in report.iterdir() if path.is_file()} - {"index.html"}
     assert {link["href"] for link in page.select("#files-saved li a")} == saved > {"extra.csv"}
 
@@ -118,43 +129,60 @@ def test_every_link_and_control_of_a_report_does_something(report, browser, widt
     assert not trouble
 
 
-def test_no_file_of_a_run_or_a_sweep_holds_an_absolute_path(toy, tmp_path):
-    home = tmp_path / "private-name"
+@pytest.fixture(scope="module")
+def private(toy, tmp_path_factory):
+    """A run and a sweep on files outside the current folder, which lie beside private ones."""
+    top = tmp_path_factory.mktemp("private")
+    home = top / "private-client"
     for name in ("a/scans", "b/scans"):
         (home / name).mkdir(parents=True)
         (home / name / "1.png").write_text(name)
+    for name in ("private-bill.pdf", "private-will.pdf", ".private.png", "notes.private"):
+        (home / "a/scans" / name).touch()
+    (home / "a/scans/private-folder").mkdir()
     (home / "t.csv").write_text("t")
-    folders = f"{home / 'a/scans'},{home / 'b/scans'}"
-    options = ["demo/toy", "-p", "table", home / "t.csv", "-p", "folders", folders]
-    status, output = toy("run", *options, "--out", tmp_path / "o/run", cwd=home)
-    assert (status, "Take care." in output) == (0, True), output
-    toy("sweep", *options, "--vary", "fault", "no,input", "--out", tmp_path / "o/sweep", cwd=home)
+    here = top / "private-desk"
+    here.mkdir()
+    folders = f"{home / 'a/scans'},../private-client/b/scans"
+    options = ["demo/toy", "-p", "table", "../private-client/t.csv", "-p", "folders", folders]
+    toy("sweep", *options, "--vary", "fault", "no,input", "--out", top / "o/sweep", cwd=here)
+    # The chapter adds a line to the table, whose checksum must be from before that.
+    log = str(home / "t.csv")
+    status, printed = toy("run", *options, "--out", top / "o/run", cwd=here, TOY_LOG=log)
+    assert (status, (home / "t.csv").read_text()) == (0, "t0.25\n"), printed
+    return top / "o", printed
 
-    (record,) = (tmp_path / "o/sweep/records").iterdir()
-    for results in (read(tmp_path / "o/run")[0], json.loads(record.read_text())):
+
+def test_a_record_has_the_short_name_and_checksum_of_each_file_that_was_read(private):
+    out, _ = private
+    (record,) = (out / "sweep/records").iterdir()
+    for results in (read(out / "run")[0], json.loads(record.read_text())):
         assert results["parameters"]["table"] == "t.csv"
         assert results["inputs"] == {
             "t.csv": checksum(b"t"),
             "a/scans/1.png": checksum(b"a/scans"),
             "b/scans/1.png": checksum(b"b/scans"),
         }
-    assert ",t.csv has no label.," in (tmp_path / "o/sweep/results.csv").read_text()
-    places = [home.name, str(tmp_path), str(toy.root), sys.prefix, "ipykernel_"]
-    for path in filter(Path.is_file, (tmp_path / "o").rglob("*")):
-        assert not [place for place in places if place.encode() in path.read_bytes()], path
+    assert ",t.csv has no label.," in (out / "sweep/results.csv").read_text()
 
 
-def test_a_checksum_is_of_the_file_as_it_was_before_the_run(toy, tmp_path):
-    (tmp_path / "t.csv").write_text("before")
-    options = ["-p", "table", "t.csv", "--out", "r"]
-    assert toy("run", "demo/toy", *options, cwd=tmp_path, TOY_LOG="t.csv")[0] == 0
-    assert (tmp_path / "t.csv").read_text() != "before"
-    assert read(tmp_path / "r")[0]["inputs"] == {"t.csv": checksum(b"before")}
+def test_no_file_of_a_run_or_a_sweep_holds_a_private_name_or_path(toy, private):
+    out, _ = private
+    secrets = ["private-", ".private", str(out.parent), str(toy.root), sys.prefix, "ipykernel_"]
+    for path in filter(Path.is_file, out.rglob("*")):
+        assert not [secret for secret in secrets if secret.encode() in path.read_bytes()], path
+
+
+def test_the_report_counts_the_files_that_were_ignored_and_the_terminal_names_them(private):
+    out, printed = private
+    counts = "not read: 2 .pdf files, 1 hidden file, 1 other file, 1 subfolder."
+    assert counts in read(out / "run")[1].get_text()
+    assert all(name in printed for name in ("private-bill.pdf", ".private.png", "Take care."))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
 def test_a_name_that_is_not_utf8_is_refused_with_a_message(toy, tmp_path):
-    name = os.fsdecode("数据.csv".encode("gbk"))
+    name = os.fsdecode("数据.png".encode("gbk"))
     (tmp_path / "scans").mkdir()
     for path in (tmp_path / name, tmp_path / "scans" / name):
         path.touch()
@@ -170,13 +198,38 @@ def test_a_name_that_is_not_utf8_is_refused_with_a_message(toy, tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
 @pytest.mark.parametrize("size", [5_000, 500_000], ids=["in the chapter", "in the page"])
-def test_a_disk_that_takes_no_more_gets_a_message(toy, tmp_path, size):
+def test_a_disk_that_takes_no_more_gets_a_message_and_loses_no_finished_run(toy, tmp_path, size):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
     (tmp_path / "sitecustomize.py").write_text(limit)
     paths = os.pathsep.join(map(str, [toy.root / "src", tmp_path]))
     status, output = toy("run", "demo/toy", cwd=tmp_path, PYTHONPATH=paths)
     assert (status, "too large" in output, "Traceback" in output) == (2, True, False), output
-    assert not (tmp_path / "runs").exists()
+    assert (tmp_path / "runs").exists() == (size == 500_000)
+    assert (tmp_path / "runs/demo-toy-1/results.json").exists() == (size == 500_000)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such signals")
+def test_a_run_survives_being_suspended_and_the_loss_of_its_idle_renderer(toy, tmp_path):
+    process = toy.start("run", "demo/toy", "-p", "fault", "pause", "--out", "r", cwd=tmp_path)
+    toy.wait_for((tmp_path / "kernel.pid").exists)
+    children = psutil.Process(process.pid).children()
+    (renderer,) = (child for child in children if "jupyter_book" in " ".join(child.cmdline()))
+    renderer.kill()
+    output, _ = process.communicate(timeout=300)
+    assert process.returncode == 0, output
+    assert "plain scores 75.0%." in read(tmp_path / "r")[1].get_text()
+
+
+def test_a_finished_run_is_kept_if_its_renderer_always_dies(toy, tmp_path):
+    die = "import os, sys\nif 'jupyter_book' in ' '.join(sys.orig_argv): os._exit(9)"
+    (tmp_path / "sitecustomize.py").write_text(die)
+    paths = os.pathsep.join(map(str, [toy.root / "src", tmp_path]))
+    status, output = toy("run", "demo/toy", "--out", "r", cwd=tmp_path, PYTHONPATH=paths)
+    assert status == 1
+    for words in ("plain scores 75.0%.", "died with status 9", "Only the page is missing"):
+        assert words in output
+    assert json.loads((tmp_path / "r/results.json").read_text())["claims"]["accuracy"] == 0.75
+    assert {"main.png", "order.csv", "toy.ipynb"} <= {p.name for p in (tmp_path / "r").iterdir()}
 
 
 def test_a_huge_file_is_refused_before_it_is_read(toy, tmp_path):
@@ -196,14 +249,12 @@ def test_a_file_in_place_of_the_output_folder_is_left_alone(toy, tmp_path, argum
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine", "mine"]
 
 
-def test_runs_never_share_a_folder(toy, tmp_path):
-    (tmp_path / "runs/demo-toy-1").mkdir(parents=True)
-    (tmp_path / "runs/demo-toy-1/notes.txt").write_text("mine")
-    status, output = toy("run", "demo/toy", "--out", "runs/demo-toy-1", cwd=tmp_path)
+def test_runs_never_share_a_folder(toy, report):
+    earlier = report.with_name("demo-toy-1")
+    status, output = toy("run", "demo/toy", "--out", earlier, cwd=report.parent)
     assert (status, "in use" in output) == (2, True)
-    assert toy("run", "demo/toy", cwd=tmp_path)[0] == 0
-    assert (tmp_path / "runs/demo-toy-2/results.json").is_file()
-    assert [path.name for path in (tmp_path / "runs/demo-toy-1").iterdir()] == ["notes.txt"]
+    assert (report / "results.json").is_file()
+    assert [path.name for path in earlier.iterdir()] == ["notes.txt"]
 
 
 @pytest.mark.parametrize(
@@ -264,10 +315,10 @@ def test_an_interrupted_run_leaves_no_results_and_no_kernel(toy, tmp_path, name)
         assert not (tmp_path / "out").exists()
 
 
-def test_list_survives_an_output_that_cannot_spell_its_help(command, tmp_path):
-    assert "search" in command(
-        "triptych", "list", "pnn/yours", cwd=tmp_path, PYTHONIOENCODING="ascii"
-    )
+def test_list_survives_an_output_that_cannot_spell_its_help():
+    command = [Path(sys.executable).with_name("triptych"), "list", "pnn/yours"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert b"The searches for the width" in printed
 
 
 def test_list_shows_chapters_and_parameters(toy, tmp_path):

@@ -6,16 +6,20 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from triptych import InputError
+from triptych import ChapterError, InputError
 from triptych.runner import catalogue
-from triptych.runner.sweep import plan
+from triptych.runner.pools import dask_cluster
+from triptych.runner.sweep import carry_out, plan
 from triptych.runner.sweep_report import plot_claims, write_report
+from triptych.runner.worker import compute
 
 BIN = Path(sys.executable).parent
 
@@ -30,61 +34,55 @@ def sweep(*arguments, cwd):
     return done.returncode, done.stdout + done.stderr
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster(tmp_path_factory):
-    """The address of a Dask scheduler with two workers, all on loopback."""
+    """A Dask scheduler's `address`, and its one `worker`, both on loopback."""
     from distributed import Client
 
     home = tmp_path_factory.mktemp("cluster")
     options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     options += ["--scheduler-file", str(home / "scheduler.json")]
-    worker = ["worker", "--nthreads", "1", "--no-nanny"]
     with ExitStack() as stack:
-        for role in (["scheduler", "--port", "0"], worker, worker):
+        for role in (["scheduler", "--port", "0"], ["worker", "--nthreads", "1", "--no-nanny"]):
             process = subprocess.Popen(
                 [BIN / "dask", *role, *options], cwd=home, stderr=subprocess.DEVNULL
             )
             stack.enter_context(process)
             stack.callback(process.kill)
         with Client(scheduler_file=str(home / "scheduler.json"), timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(1, timeout=120)
             address = client.scheduler.address
-        yield address
+        yield SimpleNamespace(address=address, worker=process)
 
 
-def test_one_job_two_jobs_and_a_cluster_give_the_same_claims_as_the_book(cluster, tmp_path):
-    arguments = ["shreds/matching", "--vary", "noise", "0.3,0.6", "--out"]
-    ways = {"one": ["--jobs", 1], "two": ["--jobs", 2], "dask": ["--scheduler", cluster]}
-    for folder, way in ways.items():
-        status, output = sweep(*arguments, folder, *way, cwd=tmp_path)
-        assert status == 0, output
-    stated = catalogue.claims(catalogue.read(catalogue.chapter_path("shreds/matching")))
-    timings = [name for name, claim in stated.items() if claim.machine_dependent]
-    one, two, dask = (table(tmp_path / folder).drop(columns=timings) for folder in ways)
-    assert one.equals(two)
-    assert one.equals(dask)
-    assert one.accuracy[0] == pytest.approx(stated["accuracy"].value, abs=1e-9)
-    assert one.accuracy[1] < one.accuracy[0] - 0.1
-    assert set(one) >= set(stated) - set(timings)
-
-
+@pytest.mark.slow
 def test_dask_workers_read_files_from_where_the_reader_stands(cluster, tmp_path):
     strips = pd.read_csv(catalogue.ROOT / "data" / "cumcm2013b.csv")
     strips[strips.pos < 12].to_csv(tmp_path / "good.csv", index=False)
     (tmp_path / "empty.csv").touch()
     options = ["--vary", "features", "good.csv,empty.csv", "-p", "repeats", 20, "--out", "o"]
-    assert sweep("shreds/matching", *options, "--scheduler", cluster, cwd=tmp_path)[0] == 1
+    assert sweep("shreds/matching", *options, "--scheduler", cluster.address, cwd=tmp_path)[0] == 1
     good, empty = table(tmp_path / "o").itertuples()
     assert (good.status, int(good.strips), empty.status) == ("ok", 12, "failed")
     assert empty.error.startswith("empty.csv")
 
 
+def test_a_sweep_whose_only_worker_dies_says_so_and_then_stops(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("triptych.runner.sweep.WAIT_FOR_WORKER", 2)
+    stages = []
+
+    def step(done, stage):
+        stages.append(stage)
+        cluster.worker.kill()
+
+    runs = plan("shreds/matching", {"seed": "0"}, {}, tmp_path / "o")
+    with pytest.raises(ChapterError, match="Start one, and repeat the command"):
+        carry_out(runs, dask_cluster(cluster.address, step), step)
+    assert stages[0] == "0 of 1 runs"
+    assert stages[-1] == "The cluster has no worker left. Waiting 2 s for one to join"
+
+
 def test_a_worker_with_other_code_or_other_files_refuses_the_run(tmp_path, monkeypatch):
-    from dataclasses import replace
-
-    from triptych import ChapterError
-    from triptych.runner.worker import compute
-
     monkeypatch.chdir(tmp_path)
     Path("a.csv").write_text("1")
     (job,) = plan("shreds/matching", {"features": "a.csv"}, {}, None).jobs.values()
@@ -151,6 +149,7 @@ def test_repeating_a_sweep_does_only_what_is_new_and_keeps_the_earlier_table(toy
     assert table(out).accuracy.tolist() == [1.9]
 
 
+@pytest.mark.slow
 def test_a_sweep_folder_of_format_1_takes_new_runs_and_loses_nothing(tmp_path):
     """The folder was written by version 1.0.0."""
     stored = Path(__file__).with_name("format-1")

@@ -9,6 +9,7 @@ import sys
 import nbformat
 import pytest
 
+from triptych.cores import count_cores
 from triptych.runner.verify import baseline_environment
 
 
@@ -17,6 +18,27 @@ def test_verify_shows_both_values_and_passes_a_drift_within_tolerance(toy, tmp_p
     assert status == 0, output
     assert re.search(r"accuracy +0\.75 +0\.755 +0\.01 +ok", output)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("variable", ["IPYTHONDIR", "PYTHONSTARTUP"])
+def test_verify_ignores_the_readers_own_settings_for_ipython(toy, tmp_path, variable):
+    (tmp_path / "profile_default/startup").mkdir(parents=True)
+    script = tmp_path / "profile_default/startup/mine.py"
+    script.write_text('get_ipython().ast_node_interactivity = "all"')
+    place = tmp_path if variable == "IPYTHONDIR" else script
+    status, output = toy("verify", cwd=tmp_path, **{variable: str(place)})
+    assert status == 0, output
+
+
+def test_verify_says_at_once_that_its_kernel_died(toy, tmp_path):
+    status, output = toy("verify", cwd=tmp_path, TOY_FAULT="death")
+    assert (status, "The kernel died" in output, "Traceback" in output) == (1, True, False), output
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such signals")
+def test_verify_survives_being_suspended(toy, tmp_path):
+    status, output = toy("verify", cwd=tmp_path, TOY_FAULT="pause")
+    assert status == 0, output
 
 
 def test_verify_exits_1_on_a_drift_past_tolerance(toy, tmp_path):
@@ -86,7 +108,7 @@ def test_a_false_number_in_a_hidden_frame_fails_its_chapter_and_no_other(pair, t
     assert "demo/toy: all 6 claims hold" in output and "demo/twin: FAILS" in output
 
 
-@pytest.mark.skipif(sys.platform == "win32" or os.cpu_count() == 1, reason="needs signals, 2 cores")
+@pytest.mark.skipif(sys.platform == "win32" or count_cores() == 1, reason="needs signals, 2 cores")
 def test_an_interrupt_ends_both_of_the_chapters_that_are_being_verified(pair, tmp_path):
     process = pair.start("verify", "demo/toy", "demo/twin", cwd=tmp_path, TOY_HANG="1")
     pair.wait_for(lambda: sum(bool(f.read_text()) for f in pair.notebook.parent.glob("*.pid")) == 2)

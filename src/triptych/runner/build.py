@@ -3,15 +3,17 @@
 What the pages hold is decided by the Sphinx extension in `book/_ext`.
 """
 
+import errno
 import json
 import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import yaml
 
@@ -36,7 +38,9 @@ _BROWSERS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
     r"C:\Program Files (x86)\Microsoft\Edge\Application\msedge.exe",
 )
-#: The program below exits with this plus the error's number, if the system refused it something.
+#: The program below exits with this if the book has a fault.
+_FAILED = 1
+#: It exits with this plus the error's number, if the system refused it something.
 _SYSTEM = 100
 _PROGRAM = f"""
 import json, sys, jupyter_book.sphinx, myst_nb.sphinx_ext, sphinx_book_theme
@@ -47,13 +51,39 @@ except (RuntimeError, OSError) as failure:  # Sphinx has already said why
     error = failure
     while error and not getattr(error, "errno", None):
         error = error.__cause__ or error.__context__
-    sys.exit({_SYSTEM} + error.errno if error else 1)
+    sys.exit({_SYSTEM} + error.errno if error else {_FAILED})
 """
 
 
 @contextmanager
 def jupyter_book(variables: dict[str, str]) -> Iterator[Builder]:
-    """Start Jupyter Book for one build, so that its slow imports can overlap other work."""
+    """Start Jupyter Book for one build, so that its slow imports can overlap other work.
+
+    If it is killed, as an idle process may be when memory runs short, it is started once more.
+    """
+    with ExitStack() as processes:
+        first = processes.enter_context(_renderer(variables))
+
+        def build(source: Path, out: Path, *options: str) -> None:
+            # --all, because pages quote one another.
+            arguments = ["build", str(source), "--path-output", str(out), "--all", "--quiet"]
+            request = json.dumps([*arguments, *options])
+            process = first
+            _, errors = process.communicate(request)
+            if process.returncode not in (0, _FAILED) and not _system_error(process):
+                process = processes.enter_context(_renderer(variables))
+                _, errors = process.communicate(request)
+            if number := _system_error(process):
+                raise OSError(number, os.strerror(number), str(out / "_build"))
+            if process.returncode:
+                died = f"Jupyter Book died with status {process.returncode}; is memory short?"
+                raise ChapterError(errors.strip() or died)
+
+        yield build
+
+
+@contextmanager
+def _renderer(variables: dict[str, str]) -> Iterator[Popen[str]]:
     # -P: import none of the reader's modules. -B: write nothing into the installed book.
     command = [sys.executable, "-P", "-B", "-X", "utf8", "-c", _PROGRAM]
     with Popen(
@@ -65,20 +95,16 @@ def jupyter_book(variables: dict[str, str]) -> Iterator[Builder]:
         errors="replace",
         env=os.environ | {REPOSITORY_VARIABLE: ""} | variables,
     ) as process:
-
-        def build(source: Path, out: Path, *options: str) -> None:
-            # --all, because pages quote one another.
-            arguments = ["build", str(source), "--path-output", str(out), "--all", "--quiet"]
-            _, errors = process.communicate(json.dumps([*arguments, *options]))
-            if (number := process.returncode - _SYSTEM) > 0:
-                raise OSError(number, os.strerror(number), str(out / "_build"))
-            if process.returncode:
-                raise ChapterError(errors.strip())
-
         try:
-            yield build
+            yield process
         finally:
             process.kill()
+
+
+def _system_error(process: Popen[str]) -> int:
+    """Return the number of the error with which the system refused the renderer, or else 0."""
+    number = process.returncode - _SYSTEM
+    return number if number in errno.errorcode else 0
 
 
 def build_book(out: Path, repository: str = "", pdf: Path | None = None) -> Path:
@@ -97,7 +123,8 @@ def build_book(out: Path, repository: str = "", pdf: Path | None = None) -> Path
 
 def build_pdf(out: Path, repository: str = "") -> Path:
     """Write `out`/_build/triptych.pdf from the stored outputs, and return its path."""
-    if not (browser := find_browser()):
+    browser = find_browser()
+    if not browser:
         raise InputError(
             "--pdf prints the book with Chromium, Chrome or Edge, and none was found. Install one,"
             f" or set {BROWSER_VARIABLE} to its path. TeX is not needed."
@@ -113,25 +140,33 @@ def build_pdf(out: Path, repository: str = "") -> Path:
 
 def build_page(build: Builder, notebook: Path) -> None:
     """Write index.html, and the files that it loads, beside a rerun's notebook."""
-    config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-    config["sphinx"]["local_extensions"] = {"_ext": str(ROOT / "book")}
-    options = config["sphinx"]["config"]
-    # One page has nothing to search, and no other page to lead to.
-    options |= {"html_sidebars": {"**": []}, "html_copy_source": False}
-    options["html_theme_options"] |= {
-        "disable_search": True,
-        "article_header_start": [],
-        "article_header_end": ["report-buttons.html"],
-    }
     with TemporaryDirectory() as temporary:
         source = Path(temporary)
         shutil.copyfile(notebook, source / "index.ipynb")
         (source / "_toc.yml").write_text("format: jb-book\nroot: index\n", encoding="utf-8")
-        (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
+        (source / "_config.yml").write_text(yaml.safe_dump(_page_config()), encoding="utf-8")
         build(source, source)
-        for name in ("index.html", "_static", "_images"):
-            if (built := source / "_build" / "html" / name).exists():
+        for name in ("_static", "_images", "index.html"):  # the page last, so that it is whole
+            built = source / "_build" / "html" / name
+            if built.exists():
                 shutil.move(built, notebook.parent / name)
+
+
+def _page_config() -> dict[str, Any]:
+    """Return the book's settings, changed to suit the single page of a report."""
+    config: dict[str, Any] = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+    config["sphinx"]["local_extensions"] = {"_ext": str(ROOT / "book")}
+    options = config["sphinx"]["config"]
+    theme = options["html_theme_options"]
+    # One page has nothing to search, and no other page to lead to.
+    options["html_sidebars"] = {"**": []}
+    options["html_copy_source"] = False
+    theme["disable_search"] = True
+    theme["article_header_start"] = []
+    theme["article_header_end"] = ["report-buttons.html"]
+    # The book's copyright and licence do not cover a reader's data or results.
+    theme["footer_content_items"] = []
+    return config
 
 
 def find_browser() -> str | None:
@@ -141,7 +176,10 @@ def find_browser() -> str | None:
 
 
 def _folder(path: Path) -> Path:
-    for file in filter(Path.is_file, (path, *path.parents)):
-        raise InputError(f"{file} is a file, where the build needs a folder. Move or rename it.")
+    for part in (path, *path.parents):
+        if part.is_file():
+            raise InputError(
+                f"{part} is a file, where the build needs a folder. Move or rename it."
+            )
     path.mkdir(parents=True, exist_ok=True)
     return path

@@ -3,29 +3,23 @@
 import logging
 import os
 import re
-import subprocess
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
 
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from rich.text import Text
 
 from triptych import ChapterError, InputError
-from triptych.report.outputs import FOLDER_VARIABLE, PROGRESS
-from triptych.report.show import NO_PICTURES_VARIABLE
+from triptych.report.outputs import PROGRESS
+from triptych.runner import kernel
 from triptych.runner.catalogue import has_tag, read, versions, write
 from triptych.runner.check import lint
 from triptych.runner.progress import Step
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # we report failures ourselves
-
-_running: set[AsyncKernelManager] = set()
 
 
 def execute(
@@ -42,23 +36,10 @@ def execute(
     On a reader's `own_files`, the cells tagged `book-only` are left out.
     """
     cells = [cell for cell in notebook.cells if not (own_files and has_tag(cell, "book-only"))]
-    done, stage = 0.0, "Starting"
-
-    def relay(printed: str) -> None:
-        for text in re.findall(f"{PROGRESS}(.+)", printed):
-            step(done, text)
-
-    def report(cell: NotebookNode, cell_index: int) -> None:
-        nonlocal done, stage
-        if cell.cell_type == "markdown":
-            stage = [stage, *re.findall(r"^## (.+)", cell.source, re.MULTILINE)][-1]
-        else:
-            step(done := cell_index / (len(cells) + 1), stage)
-
-    step(0, stage)
-    # The reader's IPython profile, and any numpy.py in their folder, must not reach the chapter.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        ours = {"IPYTHONDIR": profile, FOLDER_VARIABLE: "", NO_PICTURES_VARIABLE: ""}
+    follower = _Follower(step, n_cells=len(cells) + 1)  # papermill adds one, with the values
+    step(0, follower.section)
+    with kernel.clean_profile() as profile:
+        environment = {**os.environ, **profile, **(variables or {})}
         try:
             executed = papermill.execute_notebook(
                 # A notebook and no path, since papermill would fill in any braces in a path.
@@ -66,34 +47,22 @@ def execute(
                 None,
                 dict(values),
                 progress_bar=False,
-                kernel_manager_class=_kernel({**os.environ, **ours, **(variables or {})}, cwd),
+                kernel_manager_class=kernel.manager_class(environment, cwd),
+                # A numpy.py in the reader's folder must not reach the chapter.
                 extra_arguments=["--InteractiveShellApp.ignore_cwd=True"],
+                start_timeout=kernel.NO_TIME_LIMIT,
+                iopub_timeout=kernel.NO_TIME_LIMIT,
                 shutdown_kernel="immediate",
-                on_cell_start=report,
-                stdout_file=SimpleNamespace(write=relay, flush=lambda: None),
+                on_cell_start=follower.start_cell,
+                stdout_file=follower,
                 record_timing=False,
                 coalesce_streams=True,
             )
         except papermill.PapermillExecutionError as error:
-            if error.ename == InputError.__name__:
-                raise InputError(error.evalue) from None
-            reason = f"{error.ename}: {error.evalue}"
-            failure = ChapterError(f"The chapter failed under “{stage}”. {reason}")
-            failure.add_note(Text.from_ansi("\n".join(error.traceback)).plain)
-            raise failure from None
+            raise _failure(error, follower.section) from None
         except RuntimeError:  # nbclient's, whether the kernel dies as it starts or later
-            raise ChapterError(f"The kernel died under “{stage}”; is memory short?") from None
-
-    # papermill's metadata holds times and paths, which belong in neither the book nor a report.
-    del executed.metadata["papermill"]
-    for cell in executed.cells:
-        del cell.metadata["papermill"]
-        if "outputs" in cell:
-            cell.outputs = [o for o in cell.outputs if not o.get("text", "").startswith(PROGRESS)]
-        if not cell.metadata["tags"]:
-            del cell.metadata["tags"]
-    executed.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
-    executed.metadata["triptych"] = {"versions": versions()}
+            raise ChapterError(kernel.DIED.format(where=f" under “{follower.section}”")) from None
+    _tidy(executed)
     return executed
 
 
@@ -104,27 +73,47 @@ def refresh(path: Path, step: Step) -> list[str]:
     return lint(notebook)
 
 
-def kill_kernels() -> None:
-    """Kill every kernel that this process is running, from any thread."""
-    for manager in list(_running):
-        if process := getattr(manager.provisioner, "process", None):
-            process.kill()
+@dataclass
+class _Follower:
+    """Tells `step` which section a chapter has reached, and what its long cells say they do."""
+
+    step: Step
+    n_cells: int
+    done: float = 0.0
+    section: str = "Starting"
+
+    def start_cell(self, cell: NotebookNode, cell_index: int) -> None:
+        if cell.cell_type != "markdown":
+            self.done = cell_index / self.n_cells
+            self.step(self.done, self.section)
+        elif headings := re.findall(r"^## (.+)", cell.source, re.MULTILINE):
+            self.section = headings[-1]
+
+    def write(self, printed: str) -> None:
+        """Take what a cell prints, as a file would."""
+        for text in re.findall(f"{PROGRESS}(.+)", printed):
+            self.step(self.done, text)
+
+    def flush(self) -> None:
+        pass
 
 
-def _kernel(environment: dict[str, str], cwd: str | None) -> type[AsyncKernelManager]:
-    """Return a manager of a kernel in this interpreter, which papermill starts and shuts down."""
+def _failure(error: papermill.PapermillExecutionError, section: str) -> Exception:
+    if error.ename == InputError.__name__:
+        return InputError(error.evalue)
+    failure = ChapterError(f"The chapter failed under “{section}”. {error.ename}: {error.evalue}")
+    failure.add_note(Text.from_ansi("\n".join(error.traceback)).plain)
+    return failure
 
-    class Kernel(AsyncKernelManager):
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            # With no folders to search, "python3" can only mean this interpreter.
-            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-            self.connection_file = str(Path(environment["IPYTHONDIR"], "kernel.json"))
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            await super().start_kernel(**options, **quiet, env=environment, cwd=cwd)
-            _running.add(self)
 
-        async def cleanup_resources(self, restart: bool = False) -> None:  # type: ignore[override]
-            _running.discard(self)
-            await super().cleanup_resources(restart)
-
-    return Kernel
+def _tidy(executed: NotebookNode) -> None:
+    """Drop the lines of progress, and papermill's metadata, which holds times and paths."""
+    del executed.metadata["papermill"]
+    for cell in executed.cells:
+        del cell.metadata["papermill"]
+        if "outputs" in cell:
+            cell.outputs = [o for o in cell.outputs if not o.get("text", "").startswith(PROGRESS)]
+        if not cell.metadata["tags"]:
+            del cell.metadata["tags"]
+    executed.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    executed.metadata["triptych"] = {"versions": versions()}

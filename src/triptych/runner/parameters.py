@@ -42,6 +42,11 @@ class Parameter:
         """What the annotation allows, in words."""
         return _describe(self.adapter.json_schema())
 
+    @property
+    def suffixes(self) -> list[str]:
+        """The types of file that the chapter reads in a folder, if `holding` names any."""
+        return _suffixes(self.adapter.json_schema())
+
     def is_default(self, value: Any) -> bool:
         return bool(value == self.adapter.dump_python(self.default, mode="json", warnings=False))
 
@@ -145,6 +150,15 @@ def as_argument(value: Any) -> str:
 
 def _options(schema: Schema) -> dict[str, Schema]:
     return {option.get("type"): option for option in schema.get("anyOf", [schema])}
+
+
+def _suffixes(schema: Schema) -> list[str]:
+    found = list(schema.get("suffixes", ()))
+    for option in schema.get("anyOf", ()):
+        found += _suffixes(option)
+    if "items" in schema:
+        found += _suffixes(schema["items"])
+    return found
 
 
 def _shape(given: Any, schema: Schema) -> Any:

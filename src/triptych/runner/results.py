@@ -17,7 +17,8 @@ RESULTS_FORMAT = 1
 
 def record(chapter: str, executed: NotebookNode, settings: Settings) -> dict[str, Any]:
     """Return the record of a chapter that has just run with these settings."""
-    known, claims = parameters(executed), catalogue.claims(executed)
+    known = parameters(executed)
+    claims = catalogue.claims(executed)
     return {
         "format": RESULTS_FORMAT,
         "chapter": chapter,

@@ -10,7 +10,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from triptych import InputError
+from triptych import ChapterError, InputError
 from triptych.report.outputs import FOLDER_VARIABLE
 from triptych.runner import catalogue
 from triptych.runner.build import build_page, jupyter_book
@@ -19,26 +19,34 @@ from triptych.runner.parameters import parameters, parse_values
 from triptych.runner.progress import Step
 from triptych.runner.results import RESULTS, record, write_record
 
+#: The share of the progress bar that the chapter takes. Rendering its page takes the rest.
+_COMPUTING = 0.8
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Run:
-    """A finished run: where it is, the chapter as the book has it and as it ran, and warnings."""
+    """A finished run."""
 
     folder: Path
+    #: The chapter as the book has it, and as it ran.
     book: NotebookNode
     rerun: NotebookNode
-    own_files: bool
+    settings: Settings
+    #: Python's warnings, which name files and so are for the terminal alone.
     warnings: str
+    #: Why there is no index.html, if there is none. Everything else is saved all the same.
+    page_failure: ChapterError | OSError | None
 
 
 def run(chapter: str, given: Mapping[str, Any], out: Path | None, step: Step) -> Run:
     """Run a chapter with the `given` values, and write its report."""
     path = catalogue.chapter_path(chapter)
-    name, book = catalogue.chapter_name(path), catalogue.read(path)
+    name = catalogue.chapter_name(path)
+    book = catalogue.read(path)
     known = parameters(book)
     values = {k: v for k, v in parse_values(known, given).items() if not known[k].is_default(v)}
     settings = Settings.of(known, values)
-    own_files, out = bool(settings.paths), out or _next_folder(name)
+    out = out or _next_folder(name)
 
     with _staged(out) as folder, jupyter_book({}) as build:
         from triptych.runner.execute import execute  # slow, so after the checks
@@ -46,35 +54,55 @@ def run(chapter: str, given: Mapping[str, Any], out: Path | None, step: Step) ->
         rerun = execute(
             book,
             values,
-            lambda done, stage: step(0.8 * done, stage),
-            own_files=own_files,
+            lambda done, stage: step(_COMPUTING * done, stage),
+            own_files=bool(settings.paths),
             variables={FOLDER_VARIABLE: str(folder)},
         )
-        warnings = _remove_paths(rerun, settings)
+        warnings = _take_warnings(rerun)
+        _show_recorded_values(rerun, settings)
         rerun.metadata["triptych"] |= {
             "chapter": name,
             "parameters": settings.shown,
             "inputs": list(settings.paths.values()),
+            "ignored": settings.ignored_by_type(),
             "files": sorted(file.name for file in folder.iterdir()),
         }
         catalogue.write(rerun, folder / path.name)
-        step(0.8, "Rendering the page")
-        build_page(build, folder / path.name)
         write_record(record(name, rerun, settings), folder / RESULTS)
-    return Run(out, book, rerun, own_files, warnings)
+
+        step(_COMPUTING, "Rendering the page")
+        page_failure: ChapterError | OSError | None = None
+        try:
+            build_page(build, folder / path.name)
+        except (ChapterError, OSError) as error:
+            page_failure = error
+    return Run(
+        folder=out,
+        book=book,
+        rerun=rerun,
+        settings=settings,
+        warnings=warnings,
+        page_failure=page_failure,
+    )
 
 
-def _remove_paths(rerun: NotebookNode, settings: Settings) -> str:
-    """Show the values as they are recorded. Take out and return warnings, which name files."""
+def _take_warnings(rerun: NotebookNode) -> str:
+    """Take the warnings out of a notebook's outputs, and return them."""
     warnings = ""
-    for cell in (cell for cell in rerun.cells if cell.cell_type == "code"):
-        if catalogue.has_tag(cell, "injected-parameters"):
-            # With `repr`, since papermill spells Chinese as escape codes, which no one can check.
-            lines = (f"{name} = {value!r}" for name, value in settings.shown.items())
-            cell.source = "\n".join(["# Set for this run", *lines])
-        warnings += "".join(o.text for o in cell.outputs if o.get("name") == "stderr")
-        cell.outputs = [o for o in cell.outputs if o.get("name") != "stderr"]
+    for cell in rerun.cells:
+        if cell.cell_type == "code":
+            warnings += "".join(o.text for o in cell.outputs if o.get("name") == "stderr")
+            cell.outputs = [o for o in cell.outputs if o.get("name") != "stderr"]
     return warnings
+
+
+def _show_recorded_values(rerun: NotebookNode, settings: Settings) -> None:
+    """Rewrite the cell in which papermill set the values, since it has their whole paths."""
+    # With `repr`, since papermill spells Chinese as escape codes, which no one can check.
+    lines = [f"{name} = {value!r}" for name, value in settings.shown.items()]
+    for cell in rerun.cells:
+        if catalogue.has_tag(cell, "injected-parameters"):
+            cell.source = "\n".join(["# Set for this run", *lines])
 
 
 def _next_folder(chapter: str) -> Path:
@@ -87,7 +115,7 @@ def _staged(out: Path) -> Iterator[Path]:
     """Yield a folder whose contents move into `out` only if the work succeeds."""
     staging = out.absolute() / "incomplete"
     try:
-        if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} is in use, and no run overwrites anything. Name a new folder.")
         created = [folder for folder in staging.parents if not folder.exists()]
         staging.mkdir(parents=True)
@@ -95,7 +123,7 @@ def _staged(out: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
     try:
         yield staging
-        # results.json comes last: a folder that has it has everything.
+        # results.json comes last: a folder that has it has every result.
         for item in sorted(staging.iterdir(), key=lambda item: item.name == RESULTS):
             item.rename(out / item.name)
     finally:

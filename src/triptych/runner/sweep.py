@@ -3,15 +3,15 @@
 import hashlib
 import json
 import math
-import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
 from operator import or_
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from triptych import ChapterError, InputError
@@ -19,12 +19,17 @@ from triptych.errors import unknown
 from triptych.runner import catalogue, worker
 from triptych.runner.inputs import Settings, short_names
 from triptych.runner.parameters import Parameter, parameters, parse_values
+from triptych.runner.pools import Pool
 from triptych.runner.progress import Step
 from triptych.runner.results import write_record
 from triptych.runner.worker import Job
 
 MAX_RUNS = 10_000
-_RECORDS, _MARK = "records", ".triptych-sweep"
+#: How many seconds a sweep waits for a new worker once its last has died.
+WAIT_FOR_WORKER = 120
+
+_RECORDS = "records"
+_MARK = ".triptych-sweep"  # the empty file that tells a sweep's folder from any other
 
 
 @dataclass
@@ -56,38 +61,85 @@ class Sweep:
         write_record(results, self.record_path(run))
         self.done.add(run)
 
+    def settle(self, run: str, future: Future[dict[str, Any]]) -> None:
+        """Store a run that has ended, or note why it failed."""
+        try:
+            self.store(run, future.result())
+        except (InputError, ChapterError) as error:
+            self.failures[run] = error
+        except Exception as error:  # of the cluster or the disk, and not of the chapter
+            reason = "the scheduler went away" if future.cancelled() else repr(error)
+            advice = f"The run was lost: {reason}. Repeat the command to carry on."
+            self.failures[run] = ChapterError(advice)
+
+    def make_folder(self) -> None:
+        try:
+            (self.folder / _RECORDS).mkdir(parents=True, exist_ok=True)
+            (self.folder / _MARK).touch()
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.folder}: {error.strerror}.") from None
+
+    def progress(self) -> tuple[float, str]:
+        """Return the share of the runs that have ended, and the same in words."""
+        ended = len(self.done) + len(self.failures)
+        words = f"{ended:,} of {len(self.jobs):,} runs"
+        if self.failures:
+            words += f", {len(self.failures):,} failed"
+        return ended / len(self.jobs), words
+
 
 def plan(
     chapter: str, vary: Mapping[str, str], given: Mapping[str, Any], out: Path | None
 ) -> Sweep:
     """Check a sweep's arguments, and name each of its runs. Nothing is written."""
     path = catalogue.chapter_path(chapter)
-    chapter, known = catalogue.chapter_name(path), parameters(catalogue.read(path))
+    chapter = catalogue.chapter_name(path)
+    known = parameters(catalogue.read(path))
     fixed = parse_values(known, {name: v for name, v in given.items() if name not in vary})
     choices = _choices(known, vary) | {name: [value] for name, value in fixed.items()}
-    names = short_names(p for n, vs in choices.items() for v in vs for p in known[n].paths(v))
-    options = [[Settings.of(known, {name: v}, names) for v in choices[name]] for name in choices]
 
-    code, versions = worker.code_checksum(chapter), catalogue.versions()
+    code = worker.code_checksum(chapter)
+    versions = catalogue.versions()
     jobs = {}
-    for combination in product(*options):
-        settings = reduce(or_, combination)
+    for settings in _combinations(known, choices):
         changed = {name: v for name, v in settings.shown.items() if not known[name].is_default(v)}
         run = _hash(chapter, code, versions, changed, settings.inputs)
-        jobs[run] = Job(chapter, settings, code, versions, str(Path.cwd()))
+        jobs[run] = Job(
+            chapter=chapter, settings=settings, code=code, versions=versions, folder=str(Path.cwd())
+        )
     out = out or Path("runs") / f"{chapter.replace('/', '-')}-sweep-{_hash(choices)[:6]}"
-    if out.exists() and not (out / _MARK).exists() and (out.is_file() or any(out.iterdir())):
+    is_in_use = out.is_file() or (out.is_dir() and any(out.iterdir()))
+    if is_in_use and not (out / _MARK).exists():
         raise InputError(f"{out} is in use, and not by a sweep. Name a new folder.")
-    return Sweep(chapter, list(vary), jobs, out)
+    return Sweep(chapter=chapter, varied=list(vary), jobs=jobs, folder=out)
 
 
 def _choices(known: Mapping[str, Parameter], vary: Mapping[str, str]) -> dict[str, list[Any]]:
-    for name in vary.keys() - known:
-        raise unknown("parameter", name, known)
+    for name in vary:
+        if name not in known:
+            raise unknown("parameter", name, known)
     typed = {name: known[name].split(text) for name, text in vary.items()}
-    if (runs := math.prod(map(len, typed.values()))) > MAX_RUNS:
+    runs = math.prod(map(len, typed.values()))
+    if runs > MAX_RUNS:
         raise InputError(f"That is {runs:,} runs, over the limit of {MAX_RUNS:,}. Vary less.")
     return {name: list(map(known[name].parse, values)) for name, values in typed.items()}
+
+
+def _combinations(
+    known: Mapping[str, Parameter], choices: Mapping[str, list[Any]]
+) -> Iterator[Settings]:
+    """Yield the settings of each run, having taken each file's checksum only once."""
+    paths = []
+    for name, values in choices.items():
+        for value in values:
+            paths += known[name].paths(value)
+    names = short_names(paths)
+    options = [
+        [Settings.of(known, {name: value}, names) for value in values]
+        for name, values in choices.items()
+    ]
+    for combination in product(*options):
+        yield reduce(or_, combination)
 
 
 def _hash(*things: Any) -> str:
@@ -95,70 +147,47 @@ def _hash(*things: Any) -> str:
     return "r" + hashlib.sha256(json.dumps(things, sort_keys=True).encode()).hexdigest()[:15]
 
 
-def carry_out(sweep: Sweep, executor: AbstractContextManager[Executor], step: Step) -> None:
+def carry_out(sweep: Sweep, open_pool: AbstractContextManager[Pool], step: Step) -> None:
     """Make the runs that are left, storing each as it finishes."""
-    if not (left := [run for run in sweep.jobs if run not in sweep.done]):
+    left = [run for run in sweep.jobs if run not in sweep.done]
+    if not left:
         return
-    with executor as pool:
+    with open_pool as pool:
+        sweep.make_folder()
+        pending: dict[Future[dict[str, Any]], str] = {}
+        finished: SimpleQueue[Future[dict[str, Any]]] = SimpleQueue()
         try:
-            (sweep.folder / _RECORDS).mkdir(parents=True, exist_ok=True)
-            (sweep.folder / _MARK).touch()
-        except OSError as error:
-            raise InputError(f"Cannot write to {sweep.folder}: {error.strerror}.") from None
-        runs: dict[Future[dict[str, Any]], str] = {}
-        total = len(sweep.jobs)
-
-        def report() -> None:
-            done = len(sweep.done) + len(sweep.failures)
-            failed = f", {len(sweep.failures):,} failed" * bool(sweep.failures)
-            step(done / total, f"{done:,} of {total:,} runs{failed}")
-
-        try:
-            report()
-            runs.update((pool.submit(worker.compute, sweep.jobs[run]), run) for run in left)
-            for future in as_completed(runs):
-                try:
-                    sweep.store(runs[future], future.result())
-                except (InputError, ChapterError) as error:
-                    sweep.failures[runs[future]] = error
-                except Exception as error:  # of the cluster or the disk, and not of the chapter
-                    reason = "the scheduler went away" if future.cancelled() else repr(error)
-                    advice = f"The run was lost: {reason}. Repeat the command to carry on."
-                    sweep.failures[runs[future]] = ChapterError(advice)
-                del runs[future]
-                report()
+            step(*sweep.progress())
+            for run in left:
+                future = pool.executor.submit(worker.compute, sweep.jobs[run])
+                pending[future] = run
+                future.add_done_callback(finished.put)
+            while pending:
+                future = _next_finished(finished, pool, sweep, step)
+                sweep.settle(pending[future], future)
+                del pending[future]
+                step(*sweep.progress())
         finally:
-            for future, run in runs.items():  # some may have finished as the interruption came
+            for future, run in pending.items():  # some may have finished as the interruption came
                 if future.done() and not future.cancelled() and not future.exception():
                     sweep.store(run, future.result())
 
 
-@contextmanager
-def local_processes(jobs: int | None) -> Iterator[Executor]:
-    """Yield an executor that keeps `jobs` runs going here: by default, one for each core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(jobs or cores)  # each thread only waits for a run's own kernel
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        with worker.stopped():
-            pool.shutdown()
-
-
-@contextmanager
-def dask_cluster(address: str, step: Step) -> Iterator[Executor]:
-    """Yield an executor that hands runs to the Dask scheduler at `address`."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('--scheduler needs Dask. In the clone: pip install ".[dask]"') from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
-        if not client.nthreads():
-            step(0, "Waiting for a worker to join the cluster")
-            client.wait_for_workers(1)
-        yield client.get_executor(pure=False)  # or Dask would answer a retry with the old failure
+def _next_finished(
+    finished: SimpleQueue[Future[dict[str, Any]]], pool: Pool, sweep: Sweep, step: Step
+) -> Future[dict[str, Any]]:
+    """Wait for a run to end. Dask would wait for ever, in silence, if it had no worker left."""
+    seconds_without_workers = 0
+    while seconds_without_workers < WAIT_FOR_WORKER:
+        with suppress(Empty):
+            return finished.get(timeout=1)
+        done, stage = sweep.progress()
+        if pool.has_workers():
+            seconds_without_workers = 0
+        else:
+            seconds_without_workers += 1
+            stage = f"The cluster has no worker left. Waiting {WAIT_FOR_WORKER} s for one to join"
+        step(done, stage)
+    raise ChapterError(
+        "The cluster has no worker left. Start one, and repeat the command to carry on."
+    )

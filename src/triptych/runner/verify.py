@@ -7,19 +7,38 @@ import platform
 import signal
 from collections.abc import Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from rich.text import Text
 
 from triptych import ChapterError
-from triptych.report.outputs import FOLDER_VARIABLE
+from triptych.cores import ONE_THREAD, count_cores
 from triptych.runner.catalogue import chapter_name
 from triptych.runner.check import Comparison
+from triptych.runner.kernel import NO_TIME_LIMIT
 from triptych.runner.progress import Step
-from triptych.runner.worker import ONE_THREAD
+
+#: Most chapters use one core, and the others use them all; more at once would only need memory.
+_AT_ONCE = 2
+
+#: Only these two plug-ins and no settings file, whatever else the reader's pytest would load.
+_PYTEST_OPTIONS = (
+    *("-p", "nbval.plugin"),
+    *("-p", "triptych.runner.plugin"),
+    *("-p", "no:cacheprovider"),
+    *("-c", os.devnull),
+    "--noconftest",
+    "--capture=no",
+    "--color=no",
+    "--nbval",
+    "--nbval-current-env",
+    f"--nbval-kernel-startup-timeout={NO_TIME_LIMIT}",
+)
 
 
 @dataclass
@@ -53,13 +72,14 @@ def baseline_environment() -> dict[str, str]:
 
 def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict[str, Verdict]:
     """Recompute the notebooks, and return a verdict for each by its chapter's name."""
-    variables, cores = baseline_environment() if baseline else {}, os.cpu_count() or 1
+    variables = baseline_environment() if baseline else {}
+    cores = count_cores()
     if len(paths) == 1 or cores == 1:
         return _verify(paths, variables, step)
-    if cores == 2:  # further threads would only wait for the other chapter's core
+    if cores == _AT_ONCE:  # further threads would only wait for the other chapter's core
         variables = ONE_THREAD | variables
-    # Most chapters use one core, and the others use them all; more at once would only need memory.
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), _stop_when_told) as pool:
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(_AT_ONCE, spawn, initializer=_stop_when_told) as pool:
         jobs = {pool.submit(_verify, [path], variables): path for path in paths}
         try:
             step(0, f"Recomputing {len(paths)} chapters, two at a time")
@@ -70,7 +90,10 @@ def verify(paths: Sequence[Path], step: Step, *, baseline: bool = False) -> dict
             for worker in multiprocessing.active_children():
                 worker.terminate()
             raise
-    return {name: verdict for job in jobs for name, verdict in job.result().items()}
+    try:
+        return {name: verdict for job in jobs for name, verdict in job.result().items()}
+    except BrokenProcessPool:
+        raise ChapterError("A process that was checking a chapter died; is memory short?") from None
 
 
 def _stop_when_told() -> None:
@@ -83,15 +106,11 @@ def _verify(
     paths: Sequence[Path], environment: dict[str, str], step: Step | None = None
 ) -> dict[str, Verdict]:
     listener = _Listener(step, {chapter_name(path): Verdict() for path in paths})
-    # Only these two plug-ins and no settings file, whatever else the reader's pytest would load.
-    options = ["-p", "nbval.plugin", "-p", "triptych.runner.plugin", "-p", "no:cacheprovider"]
-    options += ["-c", os.devnull, "--rootdir", os.path.commonpath([p.parent for p in paths])]
-    options += ["--noconftest", "--capture=no", "--color=no", "--nbval", "--nbval-current-env"]
-    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", FOLDER_VARIABLE: ""}
-    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as log:
-        for name, value in (variables | environment).items():
-            patch.setenv(name, value)
-        status = pytest.main([*options, *map(str, paths)], plugins=[listener])
+    root = os.path.commonpath([path.parent for path in paths])
+    arguments = [*_PYTEST_OPTIONS, "--rootdir", root, *map(str, paths)]
+    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""} | environment
+    with mock.patch.dict(os.environ, variables), redirect_stdout(io.StringIO()) as log:
+        status = pytest.main(arguments, plugins=[listener])
     if listener.interrupted:
         if multiprocessing.parent_process():  # or this worker would take up the next chapter
             os._exit(1)
@@ -103,6 +122,8 @@ def _verify(
 
 @dataclass(eq=False)
 class _Listener:
+    """A pytest plug-in that gathers each chapter's verdict."""
+
     step: Step | None
     verdicts: dict[str, Verdict]
     interrupted: bool = False
@@ -118,16 +139,21 @@ class _Listener:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
-        self, item: pytest.Item
+        self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         verdict = self.verdicts[chapter_name(item.path)]
         verdict.seconds += report.duration
         verdict.comparisons |= {c.name: c for c in getattr(item, "comparisons", ())}
-        # After a cell has raised, later cells fail only for want of what it would have defined.
-        if report.failed and item.path not in self.broken:
-            if not (problems := getattr(item, "problems", None)):
-                problems = [Text.from_ansi(report.longreprtext).plain]
-                self.broken.add(item.path)
+        if not report.failed or item.path in self.broken:
+            return report
+        if problems := getattr(item, "problems", None):
             verdict.problems += problems
+            return report
+        # After a cell has raised, later cells fail only for want of what it would have defined.
+        self.broken.add(item.path)
+        if call.excinfo and call.excinfo.errisinstance(ChapterError):
+            verdict.problems.append(f"{item.name}: {call.excinfo.value}")
+        else:
+            verdict.problems.append(Text.from_ansi(report.longreprtext).plain)
         return report

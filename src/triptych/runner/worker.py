@@ -10,22 +10,16 @@ from typing import Any
 
 import triptych
 from triptych import DATA, ChapterError, InputError
+from triptych.cores import ONE_THREAD
 from triptych.report.show import NO_PICTURES_VARIABLE
 from triptych.runner import catalogue
 from triptych.runner.inputs import Settings, checksum
 from triptych.runner.results import record
 
-#: Holds the numerical libraries to one thread.
-ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")} | {
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "NPROC": "1",  # sizes XLA's thread pool
-    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
-}
-
 _stopping = threading.Event()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Job:
     """A run to make, with the code, libraries and files that it must be made from."""
 
@@ -65,8 +59,10 @@ def compute(job: Job) -> dict[str, Any]:
             cwd=str(folder),
         )
     except (InputError, ChapterError) as error:
-        raise type(error)(job.settings.without_paths(" ".join(str(error).split()))) from None
-    if not (results := record(job.chapter, executed, job.settings))["claims"]:
+        one_line = " ".join(job.settings.without_paths(str(error)).split())
+        raise type(error)(one_line) from None
+    results = record(job.chapter, executed, job.settings)
+    if not results["claims"]:
         raise ChapterError("The chapter ran, but made no claim.")
     return results
 
@@ -74,10 +70,10 @@ def compute(job: Job) -> dict[str, Any]:
 @contextmanager
 def stopped() -> Iterator[None]:
     """Kill the runs that this process is making, and any that start in the meantime."""
-    from triptych.runner.execute import kill_kernels
+    from triptych.runner import kernel
 
     _stopping.set()
-    kill_kernels()
+    kernel.kill_all()
     try:
         yield
     finally:

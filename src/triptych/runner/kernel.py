@@ -1,0 +1,60 @@
+"""The Jupyter kernel that a chapter runs in: this interpreter, without the reader's settings."""
+
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+from triptych.report.outputs import FOLDER_VARIABLE
+from triptych.report.show import NO_PICTURES_VARIABLE
+
+#: In place of the libraries' time limits, whose clocks run on while a command is suspended with
+#: Ctrl-Z. A kernel that dies is noticed without them.
+NO_TIME_LIMIT = 10**8  # seconds
+
+DIED = "The kernel died{where}; is memory short?"
+
+_running: set[AsyncKernelManager] = set()
+
+
+@contextmanager
+def clean_profile() -> Iterator[dict[str, str]]:
+    """Yield the environment variables that keep the reader's IPython settings from a kernel."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        yield {
+            "IPYTHONDIR": profile,
+            "PYTHONSTARTUP": "",  # IPython runs this file too
+            FOLDER_VARIABLE: "",
+            NO_PICTURES_VARIABLE: "",
+        }
+
+
+def manager_class(environment: dict[str, str], cwd: str | None) -> type[AsyncKernelManager]:
+    """Return a manager of a kernel in this interpreter, which papermill starts and shuts down."""
+
+    class Kernel(AsyncKernelManager):
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            # With no folders to search, "python3" can only mean this interpreter.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            self.connection_file = str(Path(environment["IPYTHONDIR"], "kernel.json"))
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            await super().start_kernel(**options, **quiet, env=environment, cwd=cwd)
+            _running.add(self)
+
+        async def cleanup_resources(self, restart: bool = False) -> None:  # type: ignore[override]
+            _running.discard(self)
+            await super().cleanup_resources(restart)
+
+    return Kernel
+
+
+def kill_all() -> None:
+    """Kill every kernel that this process is running, from any thread."""
+    for manager in list(_running):
+        if process := getattr(manager.provisioner, "process", None):
+            process.kill()

@@ -1,6 +1,7 @@
 """Read a table from a file. If the file is ambiguous, the error names the option to set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -8,9 +9,9 @@ from typing import Any, get_args
 import pandas as pd
 
 from triptych import InputError
-from triptych.errors import check_choice
+from triptych.errors import check_choice, in_file
 from triptych.tables import cells, delimited, stored
-from triptych.tables.cells import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Form
+from triptych.tables.cells import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Form, Question
 from triptych.tables.layout import arrange
 from triptych.tables.raw import RawTable
 
@@ -66,37 +67,39 @@ def read_table(
         columns, counted from 0.
     """
     text = [text] if isinstance(text, str) else text
-    try:
+    with reading(path):
         found = read_raw(path, sheet, Form(**form), max_rows)
         kept = [name for name in found if any(cells.same_name(name, given) for given in text)]
         columns = {n: found.typed(n) if n in kept else found.values(n) for n in found}
         table = pd.DataFrame(columns, copy=False)
-    except (InputError, MemoryError) as error:
-        raise refusal(path, error) from None
     table.attrs = found.attrs
     return table
 
 
 def read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int = MAX_ROWS) -> RawTable:
-    """Return a table's cells as typed, so that a caller may choose how to read each column."""
-    for option, allowed in _CHOICES.items():
-        if (given := getattr(form, option)) is not None:
-            check_choice(option, given, get_args(allowed))
-    try:
-        source = _open(Path(path).expanduser(), sheet, form, max_rows)
-        return replace(arrange(source, form, max_rows), path=path)
-    except UnicodeError:
-        raise InputError(
-            f"the text is not in the encoding {form.encoding}. {delimited.NAME_IT}"
-        ) from None
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from None
+    """Return a table's cells as typed, so that a caller may choose how to read each column.
+
+    Every error names the file but a `Question`, which stays one so that the caller may answer it.
+    A caller that might pass a question on does so inside `with reading(path)`.
+    """
+    with reading(path):
+        try:
+            return _read_raw(path, sheet, form, max_rows)
+        except Question as question:
+            unanswered = question
+    raise unanswered
 
 
-def refusal(path: str | Path, error: InputError | MemoryError) -> InputError:
-    """Return an error that begins with the file that it concerns."""
-    too_big = "the table does not fit in this computer's memory. Use a part of it."
-    return InputError(f"{Path(path)}: {too_big if isinstance(error, MemoryError) else error}")
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Begin any `InputError` with the table's file, and turn a lack of memory into one."""
+    with in_file(path):
+        try:
+            yield
+        except MemoryError:
+            raise InputError(
+                "the table does not fit in this computer's memory. Use a part of it."
+            ) from None
 
 
 def find_column(table: pd.DataFrame | RawTable, name: str) -> str:
@@ -113,6 +116,21 @@ def guessed_encoding(table: pd.DataFrame | RawTable) -> str:
     words = {"gb2312": "simplified Chinese", "cp1252": "Western European"}
     encoding = table.attrs.get("encoding") or "utf"
     return "" if encoding.startswith("utf") else words.get(encoding, encoding)
+
+
+def _read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int) -> RawTable:
+    for option, allowed in _CHOICES.items():
+        if (given := getattr(form, option)) is not None:
+            check_choice(option, given, get_args(allowed))
+    try:
+        source = _open(Path(path).expanduser(), sheet, form, max_rows)
+        return replace(arrange(source, form, max_rows), path=path)
+    except UnicodeError:
+        raise InputError(
+            f"the text is not in the encoding {form.encoding}. {delimited.NAME_IT}"
+        ) from None
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
 
 
 def _open(path: Path, sheet: str | None, form: Form, max_rows: int) -> cells.Source:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from triptych import InputError
-from triptych.tables import guessed_encoding, read_raw, refusal
+from triptych.tables import guessed_encoding, read_raw, reading
 from triptych.tables.cells import Form, Question, Source, as_cell, same_name
 from triptych.tables.delimited import NAME_IT
 from triptych.tables.raw import RawTable
@@ -46,9 +46,11 @@ def as_table(frame: pd.DataFrame) -> RawTable:
 def explained(path: str | Path, table: RawTable | None = None) -> Iterator[None]:
     """Begin a refusal with its file, and end it with any guess at the table's encoding."""
     try:
-        yield
-    except (InputError, MemoryError) as error:
-        told = refusal(path or "The sample", error)
+        with reading(path or "The sample"):
+            yield
+    except InputError as error:
         if table and not table.form.encoding and (guess := guessed_encoding(table)):
-            told = InputError(f"{told} The file was read as {guess}. If that is wrong: {NAME_IT}")
-        raise told from None
+            raise InputError(
+                f"{error} The file was read as {guess}. If that is wrong: {NAME_IT}"
+            ) from None
+        raise

@@ -37,7 +37,7 @@ def test_a_workbook_past_a_limit_is_refused(workbook, monkeypatch):
     path = workbook(a=[["x"], [1], [2], [3]])
     with pytest.raises(InputError, match="limit of 2 rows"):
         read_table(path, max_rows=2)
-    monkeypatch.setattr("triptych.tables.stored.MAX_BYTES", path.stat().st_size)
+    monkeypatch.setattr("triptych.tables.stored.workbook.MAX_BYTES", path.stat().st_size)
     with pytest.raises(InputError, match="bytes unpacked"):
         read_table(path)
 

@@ -1,4 +1,17 @@
-"""Read a table from a file. If the file is ambiguous, the error names the option to set."""
+"""Read a table from a file. If the file is ambiguous, the error names the option to set.
+
+Reading has these stages, in this order. `layout` runs the second to the fifth.
+
+1. `delimited` (text files) or `stored` (workbooks, .mat and .arff) turns the file into rows.
+2. `header` finds the row that names the columns.
+3. `notes` tells the rows of data from titles, comments and notes.
+4. `layout` gathers those rows into named columns, and drops empty columns and legends.
+5. `summaries` finds the rows that look like data but may be totals or means.
+6. `raw` holds the result, with each cell as it was typed.
+7. `numbers` reads a column as numbers, once `marks` has said what its points and commas mean.
+
+`cells` holds what the stages share: the limits, the options, and what counts as a number or a gap.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +23,29 @@ import pandas as pd
 
 from triptych import InputError
 from triptych.errors import check_choice, in_file
-from triptych.tables import cells, delimited, stored
+from triptych.tables import cells, delimited
 from triptych.tables.cells import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Form, Question
 from triptych.tables.layout import arrange
 from triptych.tables.raw import RawTable
+from triptych.tables.stored import matlab, weka, workbook
 
 __all__ = ["MAX_BYTES", "MAX_COLUMNS", "MAX_ROWS", "find_column", "guessed_encoding", "read_table"]
 
-_OTHER_FORMATS = ".numbers .docx .pdf .json .zip .gz .npy .npz .pkl .pickle"
+_UNREAD_SUFFIXES = {
+    ".numbers",
+    ".docx",
+    ".pdf",
+    ".json",
+    ".zip",
+    ".gz",
+    ".npy",
+    ".npz",
+    ".pkl",
+    ".pickle",
+}
+#: The first four bytes of a zip archive (.xlsx, .ods) and of an OLE file (.xls).
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS_IN_WORDS = {"gb2312": "simplified Chinese", "cp1252": "Western European"}
 _CHOICES = {
     "decimal": cells.Decimal,
     "below_limit": cells.BelowLimit,
@@ -66,13 +94,16 @@ def read_table(
         number of each skipped line, with the reason. `empty` and `legend` list the skipped
         columns, counted from 0.
     """
-    text = [text] if isinstance(text, str) else text
+    if isinstance(text, str):
+        text = [text]
     with reading(path):
-        found = read_raw(path, sheet, Form(**form), max_rows)
-        kept = [name for name in found if any(cells.same_name(name, given) for given in text)]
-        columns = {n: found.typed(n) if n in kept else found.values(n) for n in found}
+        raw = read_raw(path, sheet, Form(**form), max_rows)
+        columns = {}
+        for name in raw:
+            is_kept_as_typed = any(cells.same_name(name, given) for given in text)
+            columns[name] = raw.typed(name) if is_kept_as_typed else raw.values(name)
         table = pd.DataFrame(columns, copy=False)
-    table.attrs = found.attrs
+    table.attrs = raw.attrs
     return table
 
 
@@ -113,42 +144,49 @@ def find_column(table: pd.DataFrame | RawTable, name: str) -> str:
 
 def guessed_encoding(table: pd.DataFrame | RawTable) -> str:
     """Return the encoding of a table's file, or "" if it was Unicode or a workbook."""
-    words = {"gb2312": "simplified Chinese", "cp1252": "Western European"}
-    encoding = table.attrs.get("encoding") or "utf"
-    return "" if encoding.startswith("utf") else words.get(encoding, encoding)
+    encoding = table.attrs.get("encoding")
+    if not encoding or encoding.startswith("utf"):
+        return ""
+    return _ENCODINGS_IN_WORDS.get(encoding, encoding)
 
 
 def _read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int) -> RawTable:
     for option, allowed in _CHOICES.items():
-        if (given := getattr(form, option)) is not None:
+        given = getattr(form, option)
+        if given is not None:
             check_choice(option, given, get_args(allowed))
     try:
         source = _open(Path(path).expanduser(), sheet, form, max_rows)
-        return replace(arrange(source, form, max_rows), path=path)
+        table = arrange(source, form, max_rows)
     except UnicodeError:
         raise InputError(
             f"the text is not in the encoding {form.encoding}. {delimited.NAME_IT}"
         ) from None
     except OSError as error:
         raise InputError(error.strerror or str(error)) from None
+    return replace(table, path=path)
 
 
 def _open(path: Path, sheet: str | None, form: Form, max_rows: int) -> cells.Source:
+    """Return a file's rows. A workbook is known by its content, since its suffix is often wrong."""
     if not path.is_file():
         raise InputError("this is a folder, not a file." if path.is_dir() else "no such file.")
-    if (suffix := path.suffix.lower()) in _OTHER_FORMATS.split():
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD_SUFFIXES:
         raise InputError(f"{path.suffix} files are not read. {cells.SAVE_AS}")
     cells.check_limit(path.stat().st_size, MAX_BYTES, "bytes")
     with path.open("rb") as file:
-        if not (magic := file.read(4)):
-            raise InputError("the file is empty, and holds no table.")
-    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return stored.open_workbook(path, sheet, max_rows)
+        signature = file.read(4)
+    if not signature:
+        raise InputError("the file is empty, and holds no table.")
+
+    if signature in _WORKBOOK_SIGNATURES:
+        return workbook.open_workbook(path, sheet, max_rows)
     if suffix == ".mat":
-        return stored.open_matlab(path, sheet, form.transpose)
+        return matlab.open_matlab(path, sheet, form.transpose)
     if sheet is not None:
         raise InputError(f"a text file has no sheets, so leave out sheet {sheet!r}.")
     encoding = delimited.encoding_of(path, form.encoding)
     if suffix == ".arff":
-        return stored.open_arff(delimited.lines_of(path, encoding), encoding)
+        return weka.open_arff(delimited.lines_of(path, encoding), encoding)
     return delimited.open_text(path, max_rows, encoding)

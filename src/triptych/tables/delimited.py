@@ -1,4 +1,4 @@
-"""From a text file to rows."""
+"""From a text file to rows: find its encoding and its separator, and split its lines."""
 
 import codecs
 import csv
@@ -13,27 +13,45 @@ from bs4 import UnicodeDammit
 from chardet.registry import REGISTRY
 
 from triptych import InputError
-from triptych.tables.cells import HEAD, SAVE_AS, Row, Source, check_limit, filled, is_number
+from triptych.tables.cells import HEAD, SAVE_AS, Row, Source, check_limit, count_filled, is_number
 
-_MAX_LINE = 1_000_000
+NAME_IT = "Set `encoding` to the file's own, such as gbk, big5, shift_jis or cp1252."
+
+_MAX_LINE = 1_000_000  # characters
+_SEPARATORS = "\t;|,， "  # of two that score alike, the earlier wins
+_WIDE_ROW = 20  # separators; narrower rows are quick enough to count by parsing them
+_BYTE_ORDER_MARK = "\ufeff"
+_DOS_END_OF_FILE = "\x1a"
+
 # A table has too few words to tell one alphabet's code page from another's, so of these the
-# detector may choose only the Western one, which is also the call's last resort.
+# detector may choose only the Western one, which is also its last resort.
 _NEVER_GUESSED = [
     name
     for code in REGISTRY.values()
-    if code.languages and not {"zh", "ja"} & {*code.languages} and code.name != "cp1252"
+    if code.languages and {"zh", "ja"}.isdisjoint(code.languages) and code.name != "cp1252"
     for name in (code.name, *code.aliases)
 ]
-NAME_IT = "Set `encoding` to the file's own, such as gbk, big5, shift_jis or cp1252."
+
+_CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]")  # which no text holds
+#: Excel's way to state the separator on a first line: sep=;
+_STATED_SEPARATOR = re.compile(r'"?sep=(?P<separator>.)"?[,;\s]*$', re.IGNORECASE)
+_LINE_IN_QUOTES = re.compile(
+    r"""
+    "
+    (?P<inside> (?: [^"]++ | "" )*+ )   # a quotation mark inside is doubled; + stops backtracking
+    "\s*
+    """,
+    re.VERBOSE,
+)
 
 
 def encoding_of(path: Path, given: str | None) -> str:
     """Return the encoding that the reader gave, or else a guess."""
-    try:
-        "a".encode(given or "utf-8")
-    except LookupError:
-        raise InputError(f"{given!r} is not an encoding. {NAME_IT}") from None
     if given:
+        try:
+            "a".encode(given)  # unlike codecs.lookup, this refuses codecs such as zip
+        except LookupError:
+            raise InputError(f"{given!r} is not an encoding. {NAME_IT}") from None
         return given
     # What is valid in these two is not left to the detector, which takes 是 and 否 for Latin.
     found = UnicodeDammit(
@@ -45,80 +63,147 @@ def encoding_of(path: Path, given: str | None) -> str:
 
 
 def lines_of(path: Path, encoding: str) -> Iterator[str]:
+    """Yield a file's lines, without the invisible characters that programs leave in them."""
     with path.open(encoding=encoding) as file:
         while line := file.readline(_MAX_LINE + 1):
             check_limit(len(line), _MAX_LINE, "characters on one line")
-            yield line.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
+            yield line.replace("\0", "").lstrip(_BYTE_ORDER_MARK).removesuffix(_DOS_END_OF_FILE)
 
 
 def open_text(path: Path, max_rows: int, encoding: str) -> Source:
-    head, lines = _head(lines_of(path, encoding)), lines_of(path, encoding)
-    if re.search(r"[\x01-\x08\x0e-\x19]", "".join(head)):
+    """Return the rows of a text file whose cells stand between separators."""
+    head = _first_lines(lines_of(path, encoding))
+    if _CONTROL_CHARACTER.search("".join(head)):
         raise InputError(f"this is a binary file. {SAVE_AS}")
-    wrapped = [line for line in head if _unwrapped(line) != line and not is_number(line[1:-2])]
-    if 2 * len(wrapped) > len(head) - head.count("\n"):
-        head, lines = list(map(_unwrapped, head)), map(_unwrapped, lines)
-    if head and (stated := re.match(r'"?sep=(.)"?[,;\s]*$', head[0], re.I)):
-        separator, lines = stated[1], chain([""], islice(lines, 1, None))
+
+    lines = lines_of(path, encoding)
+    if _are_mostly_in_quotes(head):
+        head = [_without_quotes(line) for line in head]
+        lines = map(_without_quotes, lines)
+
+    stated = _STATED_SEPARATOR.match(head[0]) if head else None
+    if stated:
+        separator = stated["separator"]
+        lines = chain([""], islice(lines, 1, None))  # emptied, so that the rest keep their numbers
     else:
-        sample = [line for line in head if line[:1] != "#" and line.strip()]
-        merits = {mark: _merit((sample or head)[:HEAD], mark) for mark in "\t;|,， "}
-        separator = max(merits, key=merits.__getitem__) if any(merits.values()) else ","
-    least = _wide_rows(islice(lines_of(path, encoding), 3 * max_rows + HEAD), separator)
-    return Source(_split(lines, separator), least, separator, encoding)
+        separator = _guess_separator(head)
+
+    enough_lines = islice(lines_of(path, encoding), 3 * max_rows + HEAD)
+    return Source(
+        rows=_split(lines, separator),
+        least_rows=_count_wide_rows(enough_lines, separator),
+        separator=separator,
+        encoding=encoding,
+    )
 
 
-def _unwrapped(line: str) -> str:
-    """Return a line without the quotation marks that a spreadsheet put around all its cells."""
-    whole = re.fullmatch(r'"((?:[^"]++|"")*+)"\s*', line)
-    return whole[1].replace('""', '"') + "\n" if whole else line
-
-
-def _head(lines: Iterator[str]) -> list[str]:
-    head, size = [], 0
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    """Return enough lines to hold the head, though comments and blank lines come first."""
+    head = []
+    n_characters = 0
     for line in islice(lines, 10 * HEAD):
         head.append(line)
-        if (size := size + len(line)) > _MAX_LINE:
+        n_characters += len(line)
+        if n_characters > _MAX_LINE:
             break
     return head
 
 
-def _merit(sample: list[str], separator: str) -> float:
+def _are_mostly_in_quotes(lines: list[str]) -> bool:
+    """Say whether a spreadsheet has saved each whole line as one quoted cell."""
+    # A number in quotation marks, such as "1,5", really is one cell.
+    quoted = [
+        line for line in lines if _LINE_IN_QUOTES.fullmatch(line) and not is_number(line[1:-2])
+    ]
+    n_not_blank = len(lines) - lines.count("\n")
+    return 2 * len(quoted) > n_not_blank
+
+
+def _without_quotes(line: str) -> str:
+    r"""Return a line without the quotation marks around the whole of it, if it has them.
+
+    >>> _without_quotes('"1,""a"",2"\n')
+    '1,"a",2\n'
+    """
+    quoted = _LINE_IN_QUOTES.fullmatch(line)
+    if not quoted:
+        return line
+    return quoted["inside"].replace('""', '"') + "\n"
+
+
+def _guess_separator(head: list[str]) -> str:
+    r"""Return the separator that scores best, or a comma if none splits anything.
+
+    >>> _guess_separator(["1,5;2,5\n", "3,5;4\n"])
+    ';'
+    """
+    content = [line for line in head if line.strip() and not line.startswith("#")]
+    sample = (content or head)[:HEAD]
+    scores = {separator: _score(sample, separator) for separator in _SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator])
+    return best if scores[best] else ","
+
+
+def _score(sample: list[str], separator: str) -> float:
     """Score a separator by how even its rows are, and how much of the text it makes numbers."""
-    rows: list[list[str]] = []
-    with suppress(InputError):
-        rows.extend(cells for _, cells in _split(sample, separator))
-    split = [cells for cells in rows if filled(cells) > 1]
-    digits = sum(len(cell) for cells in split for cell in cells if is_number(cell))
-    if not split or (separator == " " and (not digits or 2 * len(split) < len(rows))):
+    rows = []
+    with suppress(InputError):  # the sample may end inside a quoted cell
+        for _, cells in _split(sample, separator):
+            rows.append(cells)
+    divided = [cells for cells in rows if count_filled(cells) > 1]
+    if not divided:
         return 0
-    even = max(Counter(map(len, split)).values()) / len(sample)
-    return even / (2 if separator == " " else 1) + 2 * digits / sum(map(len, sample))
+
+    rows_by_length = Counter(map(len, divided))
+    evenness = max(rows_by_length.values()) / len(sample)
+    in_numbers = sum(len(cell) for cells in divided for cell in cells if is_number(cell))
+    if separator == " ":  # spaces also stand between words, so they need more evidence
+        if not in_numbers or 2 * len(divided) < len(rows):
+            return 0
+        evenness /= 2
+    return evenness + 2 * in_numbers / sum(map(len, sample))
 
 
-def _wide_rows(lines: Iterable[str], separator: str) -> int:
+def _count_wide_rows(lines: Iterable[str], separator: str) -> int:
     """Count the rows that are slow to parse, leaving out comments and repeats of the header."""
-    count, first, quoted = 0, "", False
+    filler = ' \t\n"-:' + separator  # all that an empty row or a ruled line holds
+    count = 0
+    header = ""
+    is_inside_quotes = False
     for line in lines:
-        wide = line.strip(' \t\n"-:' + separator).count(separator) >= 20
-        if wide and not quoted and line != first and line[:1] != "#":
-            count, first = count + 1, first or line
-        quoted ^= line.count('"') % 2 == 1
+        is_wide = line.strip(filler).count(separator) >= _WIDE_ROW
+        if is_wide and not is_inside_quotes and line != header and not line.startswith("#"):
+            count += 1
+            header = header or line
+        if line.count('"') % 2:
+            is_inside_quotes = not is_inside_quotes
     return count
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yield the rows that are not empty, each with the number of the line on which it starts."""
     if separator == " ":
         lines = (line.strip().expandtabs(1) + "\n" for line in lines)
-    elif separator != "\t":  # the csv module allows no padding after a closing quotation mark
-        padding = re.compile(rf'(?<!")"[ \t]+(?={re.escape(separator)}|$)')
-        lines = (padding.sub('"', line) if '"' in line else line for line in lines)
+    elif separator != "\t":
+        lines = _without_padding(lines, separator)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
-        for cells in reader:
-            if any(cells := list(map(str.strip, cells))):
+        for padded in reader:
+            cells = list(map(str.strip, padded))
+            if any(cells):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"check the quotation marks on line {line} ({error}).") from None
+
+
+def _without_padding(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Remove any spaces after a closing quotation mark, which the csv module does not allow.
+
+    >>> list(_without_padding(['"a" ,"b" '], ","))
+    ['"a","b"']
+    """
+    padded_quote = re.compile(rf'(?<!")"[ \t]+(?={re.escape(separator)}|$)')
+    for line in lines:
+        yield padded_quote.sub('"', line) if '"' in line else line

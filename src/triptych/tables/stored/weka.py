@@ -1,0 +1,63 @@
+"""From a file in Weka's ARFF format to rows."""
+
+import re
+from collections.abc import Iterator
+
+import arff
+
+from triptych.tables.cells import Row, Source, as_cell
+from triptych.tables.stored import refusing_damage
+
+_DECLARATION = r"^(?P<declaration>\s*@attribute\s.*\s)"  # all of the line before the type
+_DATE_ATTRIBUTE = re.compile(
+    rf"""
+    {_DECLARATION} date
+    (\s+["'].* | \s+\S+)?       # its format, quoted or not
+    \s*$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_INTEGER_ATTRIBUTE = re.compile(rf"{_DECLARATION}integer\s*$", re.IGNORECASE)
+
+
+def open_arff(lines: Iterator[str], encoding: str) -> Source:
+    """Return the rows of an ARFF file, with the names and types that it declares."""
+    line_number = 0  # of the last line that the library has taken, which it does not tell
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal line_number
+        for line in lines:
+            line_number += 1
+            yield _with_readable_type(line)
+
+    with refusing_damage("ARFF"):
+        relation = arff.load(counted_lines(), return_type=arff.DENSE_GEN)
+
+    def rows() -> Iterator[Row]:
+        with refusing_damage("ARFF"):
+            try:
+                for values in relation["data"]:
+                    yield line_number, list(map(as_cell, values))
+            except arff.ArffException as error:
+                error.line = line_number  # which the library sets only while it reads the header
+                raise
+
+    attributes = relation["attributes"]  # each has a name, and a type or a list of its values
+    return Source(
+        rows=rows(),
+        encoding=encoding,
+        names=[name for name, _ in attributes],
+        nominal=[name for name, kind in attributes if isinstance(kind, list)],
+    )
+
+
+def _with_readable_type(line: str) -> str:
+    """Declare a date as text and an integer as real.
+
+    The library refuses dates, and would cut off the decimals that Weka allows an integer.
+
+    >>> _with_readable_type('@ATTRIBUTE seen DATE "yyyy-MM-dd"')
+    '@ATTRIBUTE seen string'
+    """
+    line = _DATE_ATTRIBUTE.sub(r"\g<declaration>string", line)
+    return _INTEGER_ATTRIBUTE.sub(r"\g<declaration>real", line)

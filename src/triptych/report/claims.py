@@ -12,6 +12,10 @@ from typing import Any, Literal, Self
 Value = bool | int | float | str | None
 Kind = Literal["sentence", "caption", "table", "file"]
 
+_NEGATIVE_ZERO_SIGN = re.compile(r"^-(?=[0.%]*$)")  # as in -0.0%
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_ROUND_OFF = 1e-9
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -32,7 +36,8 @@ class Claim:
     machine_dependent: bool = False
 
     def __post_init__(self) -> None:
-        value = self.value.item() if hasattr(self.value, "item") else self.value
+        is_numpy_scalar = hasattr(self.value, "item")
+        value = self.value.item() if is_numpy_scalar else self.value
         if not isinstance(value, Value):
             raise TypeError(f"A claim holds one number or text, not a {type(value).__name__}.")
         if isinstance(value, float) and not math.isfinite(value):
@@ -46,9 +51,11 @@ class Claim:
         """Return whether two computations of one claim agree, to the tighter tolerance."""
         if self.machine_dependent and other.machine_dependent:
             return True
-        if {type(self.value), type(other.value)} <= {int, float}:
-            return bool(abs(self.value - other.value) <= min(self.tolerance, other.tolerance))
-        return type(self.value) is type(other.value) and self.value == other.value
+        types = {type(self.value), type(other.value)}
+        if types <= {int, float}:  # which leaves out bool, so True never agrees with 1
+            tolerance = min(self.tolerance, other.tolerance)
+            return bool(abs(self.value - other.value) <= tolerance)
+        return len(types) == 1 and self.value == other.value
 
     def __format__(self, spec: str) -> str:
         """Return the value as Markdown."""
@@ -58,8 +65,10 @@ class Claim:
             return "yes" if self.value else "no"
         if isinstance(self.value, str):
             return escape(self.value)
-        text = format(self.value, spec or ("" if isinstance(self.value, int) else ".6g"))
-        return re.sub(r"^-(?=[0.%]*$)", "", text).replace("-", "−")
+        if not spec and isinstance(self.value, float):
+            spec = ".6g"
+        text = format(self.value, spec)
+        return _NEGATIVE_ZERO_SIGN.sub("", text).replace("-", "−")
 
 
 def within(tolerance: float) -> Callable[[Any], Claim]:
@@ -80,8 +89,11 @@ def mean_and_range(name: str, values: Iterable[float], tolerance: float = 0) -> 
     {'x': 0.75, 'x_low': 0.25, 'x_high': 1.0}
     """
     numbers = [float(value) for value in values]
-    summary = {"": statistics.fmean(numbers), "_low": min(numbers), "_high": max(numbers)}
-    return {name + suffix: Claim(value, tolerance) for suffix, value in summary.items()}
+    return {
+        name: Claim(statistics.fmean(numbers), tolerance),
+        f"{name}_low": Claim(min(numbers), tolerance),
+        f"{name}_high": Claim(max(numbers), tolerance),
+    }
 
 
 @dataclass(frozen=True)
@@ -103,22 +115,30 @@ class Statement:
         return self.fill(self.template)
 
     def fill(self, template: str) -> str:
+        """Return any template, such as that of a slider's frame, filled with these claims."""
         return template.format(*self.claims.values(), **self.claims)
 
     def shown(self) -> dict[str, str]:
         """Return each claim as the statement prints it."""
         specs = {field: spec for _, field, spec, _ in string.Formatter().parse(self.template)}
-        return {
-            name: format(claim, specs.get(name) or specs.get(str(position)) or "")
-            for position, (name, claim) in enumerate(self.claims.items())
-        }
+        shown = {}
+        for position, (name, claim) in enumerate(self.claims.items()):
+            spec = specs.get(name) or specs.get(str(position)) or ""
+            shown[name] = format(claim, spec)
+        return shown
 
     def to_metadata(self) -> dict[str, Any]:
+        """Return the metadata with which a notebook output carries the statement."""
         # A list, because nbformat sorts the keys of a mapping and tables rely on position.
         claims = [{"name": name, **asdict(claim)} for name, claim in self.claims.items()]
-        stored = {"kind": self.kind, "template": self.template, "claims": claims}
-        optional = {"name": self.name, "chief": self.chief, "slider": self.slider}
-        return {"triptych": stored | {key: value for key, value in optional.items() if value}}
+        stored: dict[str, Any] = {"kind": self.kind, "template": self.template, "claims": claims}
+        if self.name:
+            stored["name"] = self.name
+        if self.chief:
+            stored["chief"] = self.chief
+        if self.slider:
+            stored["slider"] = self.slider
+        return {"triptych": stored}
 
     @classmethod
     def from_output(cls, output: Mapping[str, Any]) -> Self | None:
@@ -127,7 +147,11 @@ class Statement:
         if stored is None:
             return None
         claims = {
-            entry["name"]: Claim(entry["value"], entry["tolerance"], entry["machine_dependent"])
+            entry["name"]: Claim(
+                value=entry["value"],
+                tolerance=entry["tolerance"],
+                machine_dependent=entry["machine_dependent"],
+            )
             for entry in stored["claims"]
         }
         return cls(**{**stored, "claims": claims})
@@ -135,16 +159,22 @@ class Statement:
 
 def escape(text: str) -> str:
     """Return Markdown that shows `text` on one line, with nothing in it read as markup."""
-    escaped = re.sub(f"[{re.escape(string.punctuation)}]", r"\\\g<0>", " ".join(text.split()))
-    # JupyterLab looks for maths after Markdown is rendered, but never across an element's edge.
-    return re.sub(r"\\.", lambda m: f"<span>{m[0]}</span>" if m[0][1] in "$\\" else m[0], escaped)
+
+    def escaped(mark: re.Match[str]) -> str:
+        # JupyterLab looks for maths after Markdown is rendered, but never across an element's edge.
+        if mark[0] in ("$", "\\"):
+            return f"<span>\\{mark[0]}</span>"
+        return f"\\{mark[0]}"
+
+    return _PUNCTUATION.sub(escaped, " ".join(text.split()))
 
 
 def markdown_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: bool = False
 ) -> str:
     """Return a table of Markdown cells; `numeric` aligns all columns but the first on the right."""
-    rule = [":--"] + ["--:" if numeric else ":--"] * (len(headings) - 1)
+    alignment = "--:" if numeric else ":--"
+    rule = [":--"] + [alignment] * (len(headings) - 1)
     return "\n".join(f"| {' | '.join(line)} |" for line in (headings, rule, *rows))
 
 
@@ -158,7 +188,12 @@ def compare(
     """
     if math.isnan(difference) or math.isnan(tie):
         raise ValueError("A comparison with NaN has no verdict.")
-    return words[0] if difference > tie else words[2] if difference < -tie else words[1]
+    above, level, below = words
+    if difference > tie:
+        return above
+    if difference < -tie:
+        return below
+    return level
 
 
 def compare_paired(
@@ -172,8 +207,10 @@ def compare_paired(
     from scipy.special import stdtrit
 
     values = [float(x) for x in differences if not math.isnan(x)]
-    reach = stdtrit(len(values) - 1, 0.975) * statistics.stdev(values) / math.sqrt(len(values))
-    return compare(statistics.fmean(values), tie=reach + 1e-9, words=words)  # 1e-9: round-off
+    n_pairs = len(values)
+    t_quantile = stdtrit(n_pairs - 1, 0.975)
+    half_interval = t_quantile * statistics.stdev(values) / math.sqrt(n_pairs)
+    return compare(statistics.fmean(values), tie=half_interval + _ROUND_OFF, words=words)
 
 
 def rank_paired(errors: Mapping[str, Any]) -> str:
@@ -186,15 +223,16 @@ def rank_paired(errors: Mapping[str, Any]) -> str:
     'b ≈ c < a'
     """
     names = sorted(errors, key=lambda name: statistics.fmean(errors[name]))
-    cuts = [
-        k
-        for k in range(len(names) + 1)
-        if all(
-            compare_paired(errors[b] - errors[a]) == "beats"
-            for a, b in product(names[:k], names[k:])
+
+    def all_beat(left: list[str], right: list[str]) -> bool:
+        return all(
+            compare_paired(errors[worse] - errors[better]) == "beats"
+            for better, worse in product(left, right)
         )
-    ]
-    return " < ".join(" ≈ ".join(sorted(names[i:j])) for i, j in pairwise(cuts))
+
+    cuts = [place for place in range(len(names) + 1) if all_beat(names[:place], names[place:])]
+    tied_groups = [sorted(names[start:end]) for start, end in pairwise(cuts)]
+    return " < ".join(" ≈ ".join(group) for group in tied_groups)
 
 
 def listed(names: Iterable[object], most: int | None = None) -> str:
@@ -204,8 +242,11 @@ def listed(names: Iterable[object], most: int | None = None) -> str:
     ('a, b and 1 more', 'none')
     """
     texts = list(map(str, names))
-    rest = len(texts) - len(texts[:most])
-    return (", ".join(texts[:most]) or "none") + f" and {rest:,} more" * bool(rest)
+    shown = texts[:most]
+    text = ", ".join(shown) or "none"
+    if len(shown) < len(texts):
+        text += f" and {len(texts) - len(shown):,} more"
+    return text
 
 
 def counted(count: int, thing: str, things: str = "") -> str:
@@ -214,4 +255,5 @@ def counted(count: int, thing: str, things: str = "") -> str:
     >>> counted(1, "row"), counted(1200, "row"), counted(2, "class", "classes")
     ('1 row', '1,200 rows', '2 classes')
     """
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+    plural = things or f"{thing}s"
+    return f"{count:,} {thing if count == 1 else plural}"

@@ -7,7 +7,7 @@ import io
 import os
 import re
 import string
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from triptych.report.claims import Claim, Statement, escape, markdown_table
@@ -24,6 +24,7 @@ NO_PICTURES_VARIABLE = "TRIPTYCH_NO_PICTURES"
 SCREEN_DPI = 160
 CSS_DPI = 100
 LARGE_PICTURE = 150_000  # bytes; a larger one is stored with 256 colours, to keep notebooks small
+_FIELD_NAME = re.compile(r"(?<=\{)\w+")  # the "x" of "{x:.1f}"
 
 
 def state(sentence: str, /, **values: Any) -> None:
@@ -74,30 +75,39 @@ def state_table(
     tolerances = tolerance if isinstance(tolerance, Mapping) else dict.fromkeys(table, tolerance)
     claims = _claims(values)
 
-    def field(row: Any, column: Any, spec: str | None = "") -> str:
+    def claim_cell(row: Any, column: Any, spec: str | None = "") -> str:
+        """Add a cell to the claims, and return the field that shows it."""
         key = f"{name}.{row}.{column}"
-        value = table.at[row, column]
-        claims[key] = Claim(value, tolerances.get(column, 0.0), column in machine_dependent)
-        return f"{{{list(claims).index(key)}:{spec}}}"
+        claims[key] = Claim(
+            table.at[row, column],
+            tolerance=tolerances.get(column, 0.0),
+            machine_dependent=column in machine_dependent,
+        )
+        # By position, because str.format would read the dots in a name as attributes.
+        position = list(claims).index(key)
+        return f"{{{position}:{spec}}}"
 
-    def cells(row: Any) -> list[str]:
+    def claim_template(row: Any, template: str) -> str:
+        """Return a template over the table's columns as one over this row's claims."""
+        pieces = []
+        for text, column, spec, _ in string.Formatter().parse(template):
+            pieces.append(_literal(text))
+            if column:
+                pieces.append(claim_cell(row, column, spec))
+        return "".join(pieces)
+
+    rows = []
+    for row in table.index:
         if columns is None:
-            return [field(row, column) for column in table]
-        return [
-            "".join(
-                _literal(text) + (field(row, column, spec) if column else "")
-                for text, column, spec, _ in string.Formatter().parse(template)
-            )
-            for template in columns.values()
-        ]
+            cells = [claim_cell(row, column) for column in table]
+        else:
+            cells = [claim_template(row, template) for template in columns.values()]
+        rows.append([_literal(escape(str(row))), *cells])
 
-    headings = list(columns or (escape(str(column)) for column in table))
-    body = markdown_table(
-        [_literal(text) for text in (escape(str(table.index.name or "")), *headings)],
-        [[_literal(escape(str(row))), *cells(row)] for row in table.index],
-        numeric=True,
-    )
-    _show(Statement(f"{caption}\n\n{body}", claims, "table", name))
+    corner = escape(str(table.index.name or ""))
+    headings = list(columns) if columns else [escape(str(column)) for column in table]
+    body = markdown_table([_literal(text) for text in (corner, *headings)], rows, numeric=True)
+    _show(Statement(f"{caption}\n\n{body}", claims, kind="table", name=name))
     write(f"{name}.csv", table.rename_axis(table.index.name or "row").reset_index())
 
 
@@ -110,7 +120,8 @@ def show_figure(
     `alt` describes what is drawn, for a reader who cannot see it. A rerun's report opens with
     the one figure that is `chief`.
     """
-    _exhibit(figure, Statement(caption, _claims(values), "caption", name, chief), alt)
+    statement = Statement(caption, _claims(values), kind="caption", name=name, chief=chief)
+    _show_and_save(figure, statement, alt)
 
 
 def show_slider(
@@ -143,21 +154,26 @@ def show_slider(
     alt
         What is drawn, for a reader who cannot see it.
     """
-    values = {f"{step:g}": step for step in steps}
-    first = min(values, key=lambda step: abs(values[step] - start))
-    claims, templates, pictures = dict[str, Claim](), [], []
-    for step, value in values.items():
-        figure, own = draw(value)
+    step_values = {f"{step:g}": step for step in steps}
+    first_step = min(step_values, key=lambda step: abs(step_values[step] - start))
+    claims: dict[str, Claim] = {}
+    templates = {}
+    frames = []
+    for step, value in step_values.items():
+        figure, frame_values = draw(value)
         # By position, because str.format would read the dots in a name as attributes.
-        places = {key: str(place) for place, key in enumerate(own, len(claims))}
-        templates.append(_numbered(caption, places))
-        claims |= {f"{name}.{step}.{key}": claim for key, claim in _claims(own).items()}
-        if step == first:
-            still, template = figure, templates[-1]
-        is_drawn = step != first and not os.environ.get(NO_PICTURES_VARIABLE)
-        pictures.append(_frame(figure) if is_drawn else "")
-    slider = {"label": label, "steps": list(values), "templates": templates}
-    _exhibit(still, Statement(template, claims, "caption", name, slider=slider), alt, pictures)
+        positions = {key: position for position, key in enumerate(frame_values, len(claims))}
+        templates[step] = _by_position(caption, positions)
+        for key, claim in _claims(frame_values).items():
+            claims[f"{name}.{step}.{key}"] = claim
+        if step == first_step:
+            still = figure
+        # The still picture is stored as a PNG, so its frame is left empty.
+        frames.append(_frame(figure) if step != first_step and _draws_pictures() else "")
+
+    slider = {"label": label, "steps": list(step_values), "templates": list(templates.values())}
+    statement = Statement(templates[first_step], claims, kind="caption", name=name, slider=slider)
+    _show_and_save(still, statement, alt, frames)
 
 
 def save(
@@ -170,31 +186,48 @@ def save(
     """Write a figure, picture, table or text into a rerun's folder; elsewhere, write nothing.
 
     A figure or picture takes its format from `file_name`, and a list of pictures becomes the pages
-    of a PDF. A table becomes CSV without its index;
-    text that a spreadsheet would run as a formula gets a leading apostrophe. `about` says in
-    Markdown what the file holds, for the report's list of files.
+    of a PDF. A table becomes CSV without its index; text that a spreadsheet would run as a formula
+    gets a leading apostrophe. `about` says in Markdown what the file holds, for the report's list
+    of files.
     """
     write(file_name, item, header=header)
     if about:
-        _show(Statement(_literal(about), {}, "file", file_name))
+        _show(Statement(_literal(about), {}, kind="file", name=file_name))
 
 
-def _exhibit(figure: Figure, caption: Statement, alt: str, frames: Iterable[str] = ()) -> None:
-    picture = {} if os.environ.get(NO_PICTURES_VARIABLE) else {"image/png": _screen_picture(figure)}
-    options = {"image/png": {"alt": alt, "width": round(figure.get_figwidth() * CSS_DPI)}}
-    # Viewers of a notebook ignore metadata, so they show the still picture alone.
-    _display(picture | {"text/plain": alt}, options | ({"frames": [*frames]} if frames else {}))
+def _draws_pictures() -> bool:
+    return not os.environ.get(NO_PICTURES_VARIABLE)
+
+
+def _show_and_save(
+    figure: Figure, caption: Statement, alt: str, frames: Sequence[str] = ()
+) -> None:
+    data: dict[str, Any] = {"text/plain": alt}
+    if _draws_pictures():
+        data["image/png"] = _screen_picture(figure)
+    width = round(figure.get_figwidth() * CSS_DPI)
+    metadata: dict[str, Any] = {"image/png": {"alt": alt, "width": width}}
+    if frames:
+        # Viewers of a notebook ignore metadata, so they show the still picture alone.
+        metadata["frames"] = list(frames)
+    _display(data, metadata)
     _show(caption)
     figure.set_layout_engine(None)  # the saved copies keep this layout, at half the cost
     write(f"{caption.name}.png", figure)
     write(f"{caption.name}.pdf", figure)
 
 
-def _numbered(template: str, places: Mapping[str, str]) -> str:
-    return re.sub(r"(?<=\{)\w+", lambda field: places[field[0]], template)
+def _by_position(template: str, positions: Mapping[str, int]) -> str:
+    """Return a template whose fields are numbered instead of named.
+
+    >>> _by_position("{x:.1f} of {n}", {"x": 4, "n": 5})
+    '{4:.1f} of {5}'
+    """
+    return _FIELD_NAME.sub(lambda name: str(positions[name[0]]), template)
 
 
 def _frame(figure: Figure) -> str:
+    """Return a slider's frame, as WebP in base 64."""
     webp = figure_bytes(figure, "frame.webp", SCREEN_DPI, pil_kwargs={"quality": 80})
     return base64.b64encode(webp).decode()
 
@@ -205,16 +238,20 @@ def _screen_picture(figure: Figure) -> bytes:
     full = figure_bytes(figure, "screen.png", SCREEN_DPI, metadata={"Software": None})
     if len(full) < LARGE_PICTURE:
         return full
-    small, picture = io.BytesIO(), Image.open(io.BytesIO(full)).convert("RGB")
+    picture = Image.open(io.BytesIO(full)).convert("RGB")
+    small = io.BytesIO()
     picture.quantize(dither=Image.Dither.NONE).save(small, format="png")
     return small.getvalue()
 
 
 def _claims(values: Mapping[str, Any]) -> dict[str, Claim]:
-    return {name: v if isinstance(v, Claim) else Claim(v) for name, v in values.items()}
+    return {
+        name: value if isinstance(value, Claim) else Claim(value) for name, value in values.items()
+    }
 
 
 def _literal(text: str) -> str:
+    """Return a template that shows `text` as it is, braces and all."""
     return text.replace("{", "{{").replace("}", "}}")
 
 

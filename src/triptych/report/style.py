@@ -18,8 +18,10 @@ SKY = "#56B4E9"
 GREY = "#7F7F7F"
 INK = "#222222"
 
-#: The width of the book's text column, in inches, and that of a figure that a phone can show.
-WIDTH, NARROW = 7.4, 4.8
+#: The width of the book's text column, in inches.
+WIDTH = 7.4
+#: The width of a figure that a phone can show.
+NARROW = 4.8
 
 
 def use_style() -> None:
@@ -54,6 +56,9 @@ def figure_text(text: object, width: int = 30) -> str:
     """
     line = " ".join(str(text).split())
     if len(line) > width:
-        line = f"{line[: width // 2]}…{line[-((width - 1) // 2) :]}"
-    # A legend leaves out a label that starts with an underscore.
-    return "\u200b" * line.startswith("_") + line.replace("$", r"\$")
+        n_before = width // 2
+        n_after = (width - 1) // 2
+        line = f"{line[:n_before]}…{line[-n_after:]}"
+    if line.startswith("_"):  # a legend would leave out such a label
+        line = "\N{ZERO WIDTH SPACE}" + line
+    return line.replace("$", r"\$")

@@ -1,6 +1,7 @@
 """A run's answer in words, and how its results stand to the book's."""
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 
@@ -20,18 +21,27 @@ def plain(markdown: str) -> list[str]:
     >>> plain("It is **right** in $95\\%$ of `cases`.\n\n- So is a\\_b.")
     ['It is right in 95% of cases.', 'So is a_b.']
     """
-
-    def text(kind: str, content: str) -> str:
-        words = {"html_inline": "", "softbreak": " ", "math_inline": content.replace("\\", "")}
-        return "".join(filter(str.isprintable, words.get(kind, content)))
-
     blocks = MarkdownIt("commonmark").use(dollarmath_plugin).parse(markdown)
-    return ["".join(text(t.type, t.content) for t in b.children) for b in blocks if b.children]
+    return ["".join(map(_plain_text, block.children)) for block in blocks if block.children]
+
+
+def _plain_text(token: Token) -> str:
+    if token.type == "html_inline":
+        return ""
+    if token.type == "softbreak":
+        return " "
+    text = token.content
+    if token.type == "math_inline":
+        text = text.replace("\\", "")
+    # A reader's own words may hold control characters, which a terminal would obey.
+    return "".join(filter(str.isprintable, text))
 
 
 def agreement(book: NotebookNode, rerun: NotebookNode) -> dict[str, bool]:
     """Return, for each result of either notebook but timings, whether the two agree on it."""
-    old, new, settings = claims(book), claims(rerun), parameters(book)
+    old = claims(book)
+    new = claims(rerun)
+    settings = parameters(book)
     return {
         name: name in old and name in new and old[name].agrees_with(new[name])
         for name, claim in (old | new).items()
@@ -40,7 +50,13 @@ def agreement(book: NotebookNode, rerun: NotebookNode) -> dict[str, bool]:
 
 
 def summary(agrees: dict[str, bool]) -> str:
-    if all(agrees.values()):
+    """Return an `agreement` as a sentence.
+
+    >>> summary({"accuracy": False, "n_rows": True})
+    '1 of 2 results differs from the book.'
+    """
+    n_different = len(agrees) - sum(agrees.values())
+    if not n_different:
         return f"All {len(agrees)} results agree with the book, within their tolerances."
-    moved = len(agrees) - sum(agrees.values())
-    return f"{moved} of {len(agrees)} results differ{'s' * (moved == 1)} from the book."
+    verb = "differs" if n_different == 1 else "differ"
+    return f"{n_different} of {len(agrees)} results {verb} from the book."

@@ -27,6 +27,12 @@ _NOUNS = {
     "string": "text",
 }
 
+_RANGE = re.compile(r"\s*(?P<first>\d{1,18})\.\.(?P<last>\d{1,18})\s*")  # 0..9
+_QUOTED_OR_LIST_ITEM = re.compile(r"""(^|,)\s*["'\[]""")
+_WHOLE_WITH_EXPONENT = re.compile(r"\d+[eE]\d\d?")  # 1e3
+#: What Python makes of the bytes of an argument or a file's name that are not UTF-8.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -48,29 +54,34 @@ class Parameter:
         return _suffixes(self.adapter.json_schema())
 
     def is_default(self, value: Any) -> bool:
-        return bool(value == self.adapter.dump_python(self.default, mode="json", warnings=False))
+        default = self.adapter.dump_python(self.default, mode="json", warnings=False)
+        return bool(value == default)
 
     def parse(self, given: Any) -> Any:
         """Return what `given` means for this parameter's type, as a JSON value."""
         check_text(str(given))
         try:
-            value = self.adapter.validate_python(_shape(given, self.adapter.json_schema()))
+            shaped = _shape(given, self.adapter.json_schema())
+            value = self.adapter.validate_python(shaped)
         except (ValidationError, yaml.YAMLError):
             raise InputError(f"{self.name} must be {self.allowed}; {given!r} is not.") from None
         return self.adapter.dump_python(value, mode="json")
 
     def split(self, text: str) -> Sequence[Any]:
         """Return the values that `--vary` lists: `a,b`, `0..9`, or YAML items if any is a list."""
-        span = re.fullmatch(r"\s*(\d{1,18})\.\.(\d{1,18})\s*", text)
-        items = filter(None, map(str.strip, text.split(",")))
-        values: Sequence[Any] = [None if item == "null" else item for item in items]
-        if span and _options(self.adapter.json_schema()).keys() & {"integer", "number"}:
-            values = range(int(span[1]), int(span[2]) + 1)
-        elif re.search(r"""(^|,)\s*["'\[]""", text):
+        takes_numbers = _options(self.adapter.json_schema()).keys() & {"integer", "number"}
+        span = _RANGE.fullmatch(text)
+        values: Sequence[Any]
+        if span and takes_numbers:
+            values = range(int(span["first"]), int(span["last"]) + 1)
+        elif _QUOTED_OR_LIST_ITEM.search(text):
             try:
                 values = yaml.load(f"[{text}]", _TextLoader)
             except yaml.YAMLError:
                 raise InputError(f"Check the brackets and quotation marks in {text!r}.") from None
+        else:
+            items = [item.strip() for item in text.split(",")]
+            values = [None if item == "null" else item for item in items if item]
         if not values:
             raise InputError(f"--vary {self.name} lists no value. Write them as 1,2,3 or 1..3.")
         return values
@@ -83,7 +94,8 @@ class Parameter:
 
 def check_text(text: str) -> None:
     """Refuse a value or a file's name whose bytes are not UTF-8, which no report could hold."""
-    if (shown := re.sub("[\ud800-\udfff]", "?", text)) != text:
+    if _SURROGATE.search(text):
+        shown = _SURROGATE.sub("?", text)
         raise InputError(f"The name {shown} is not UTF-8 text. Rename the file, or type it again.")
 
 
@@ -97,19 +109,26 @@ def parameters(notebook: NotebookNode) -> dict[str, Parameter]:
     cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
     if len(cells) != 1:
         raise ValueError(f"A chapter has one cell tagged 'parameters', not {len(cells)}.")
+    source = cells[0].source
     types: dict[str, Any] = {}
     exec("\n".join(cell.source for cell in notebook.cells if has_tag(cell, "ranges")), types)
-    lines = cells[0].source.encode().splitlines()  # ast counts columns in bytes
-    found = {}
-    for node in ast.parse(cells[0].source).body:
-        if not (isinstance(node, ast.AnnAssign) and node.value and node.lineno == node.end_lineno):
-            raise ValueError(f"Not an annotated literal on one line: {ast.unparse(node)}")
-        comment = lines[node.lineno - 1][node.end_col_offset :].decode().strip("# ")
-        annotation = eval(ast.unparse(node.annotation), types)
-        adapter = TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False))
-        name = ast.unparse(node.target)
-        found[name] = Parameter(name, ast.literal_eval(node.value), comment, adapter)
-    return found
+    found = [_read_parameter(node, source, types) for node in ast.parse(source).body]
+    return {parameter.name: parameter for parameter in found}
+
+
+def _read_parameter(node: ast.stmt, source: str, types: dict[str, Any]) -> Parameter:
+    """Return the parameter that one statement of `source` declares, with one of `types`."""
+    if not (isinstance(node, ast.AnnAssign) and node.value and node.lineno == node.end_lineno):
+        raise ValueError(f"Not an annotated literal on one line: {ast.unparse(node)}")
+    line = source.encode().splitlines()[node.lineno - 1]  # ast counts columns in bytes
+    comment = line[node.end_col_offset :].decode()
+    annotation = eval(ast.unparse(node.annotation), types)
+    return Parameter(
+        name=ast.unparse(node.target),
+        default=ast.literal_eval(node.value),
+        help=comment.strip("# "),
+        adapter=TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False)),
+    )
 
 
 def parse_values(known: Mapping[str, Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,6 +142,7 @@ def parse_values(known: Mapping[str, Parameter], given: Mapping[str, Any]) -> di
 class _TextLoader(yaml.SafeLoader):
     """YAML whose scalars stay text, so that the parameter's type decides what `007` or `no` is."""
 
+    # Only null is still recognised. PyYAML files each pattern under a value's first character.
     yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         first: [("tag:yaml.org,2002:null", re.compile(r"^(?:~|null|)$"))]
         for first in ("~", "n", "")
@@ -144,11 +164,13 @@ def read_values(path: Path) -> dict[str, Any]:
 def as_argument(value: Any) -> str:
     """Return a value as a reader types it after `-p NAME`."""
     if isinstance(value, list):
-        return yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, width=1e9).strip()
+        one_line = yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, width=1e9)
+        return one_line.strip()
     return value if isinstance(value, str) else str(value).lower()
 
 
 def _options(schema: Schema) -> dict[str, Schema]:
+    """Return the alternatives that a schema allows, by their JSON type."""
     return {option.get("type"): option for option in schema.get("anyOf", [schema])}
 
 
@@ -165,32 +187,56 @@ def _shape(given: Any, schema: Schema) -> Any:
     """Read the spellings that pydantic does not: lists, choices, `none`, `1e3` as an integer."""
     options = _options(schema)
     if isinstance(given, str):
-        free_text = options.get("string") == {"type": "string"}
-        if "null" in options and not free_text and given.lower() in ("none", "null"):
-            return None
-        if "integer" in options and re.fullmatch(r"\d+[eE]\d\d?", given):
-            return int(float(given))
-        for choice in (choice for option in options.values() for choice in option.get("enum", ())):
-            if str(choice).lower() == given.lower():
-                return choice
-        if "array" in options and given.lstrip().startswith("["):
-            given = yaml.load(given, _TextLoader)
-        elif "array" in options:
-            given = [item.strip() for item in given.split(",")] if given else []
+        given = _read_text(given, options)
     if isinstance(given, list) and "array" in options:
-        return [_shape(item, options["array"].get("items", {})) for item in given]
+        item_schema = options["array"].get("items", {})
+        return [_shape(item, item_schema) for item in given]
     return given
 
 
+def _read_text(text: str, options: dict[str, Schema]) -> Any:
+    """Return what `text` spells among a type's `options`, or else the text itself."""
+    takes_any_text = options.get("string") == {"type": "string"}
+    if "null" in options and not takes_any_text and text.lower() in ("none", "null"):
+        return None
+    if "integer" in options and _WHOLE_WITH_EXPONENT.fullmatch(text):
+        return int(float(text))
+    for option in options.values():
+        for choice in option.get("enum", ()):
+            if str(choice).lower() == text.lower():
+                return choice
+    if "array" not in options:
+        return text
+    if text.lstrip().startswith("["):
+        return yaml.load(text, _TextLoader)
+    return [item.strip() for item in text.split(",")] if text else []
+
+
 def _describe(schema: Schema) -> str:
+    """Return what a schema allows, in words."""
     if "anyOf" in schema:
         return ", or ".join(map(_describe, schema["anyOf"]))
     if "enum" in schema:
         return "one of " + ", ".join(map(str, schema["enum"]))
     if schema["type"] == "array":
-        items = schema.get("items") or schema["prefixItems"][0]
-        low, high = schema.get("minItems", 0), schema.get("maxItems")
-        count = f" of {low}" + (f" to {high}" if high != low else "") if high else ""
-        return f"a list{count or (f' of at least {low}' if low else '')}, each {_describe(items)}"
-    limits = f" from {schema['minimum']} to {schema['maximum']}" if "minimum" in schema else ""
-    return _NOUNS[schema.get("format") or schema["type"]] + limits
+        item_schema = schema.get("items") or schema["prefixItems"][0]
+        return f"{_describe_list(schema)}, each {_describe(item_schema)}"
+    noun = _NOUNS[schema.get("format") or schema["type"]]
+    if "minimum" in schema:
+        return f"{noun} from {schema['minimum']} to {schema['maximum']}"
+    return noun
+
+
+def _describe_list(schema: Schema) -> str:
+    """Return how long a list may be, in words.
+
+    >>> _describe_list({"minItems": 1}), _describe_list({"minItems": 1, "maxItems": 3})
+    ('a list of at least 1', 'a list of 1 to 3')
+    """
+    least = schema.get("minItems", 0)
+    most = schema.get("maxItems")
+    if not most:
+        return f"a list of at least {least}" if least else "a list"
+    if least == most:
+        return f"a list of {least}"
+    return f"a list of {least} to {most}"

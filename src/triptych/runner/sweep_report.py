@@ -3,12 +3,13 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -22,8 +23,14 @@ from triptych.runner.sweep import Sweep
 
 TABLE = "results.csv"
 PLOTS = ("sweep.png", "sweep.pdf")
+#: The most claims that are plotted, unless the reader names them.
 PANELS = 6
-_NAMED_LINES = 12
+
+_MOST_NAMED_LINES = 12  # in the legend
+_PALETTE_SIZE = 7  # more lines than this take their colours from a colour map
+_MANY_LEVELS = 40  # this many get small markers, and never a logarithmic axis
+_LOG_RATIO = 100  # of the greatest level to the least, from which the axis is logarithmic
+_DODGE = 0.4  # the width over which the lines' points are spread at a level that is no number
 
 
 def results_table(sweep: Sweep) -> pd.DataFrame:
@@ -35,24 +42,36 @@ def results_table(sweep: Sweep) -> pd.DataFrame:
         for name in [*sweep.varied, *known]:
             value = job.settings.shown.get(name, known[name].default)
             row[name] = as_argument(value) if isinstance(value, bool | list) else value
-        if (claims := sweep.claims(run)) is not None:
+        claims = sweep.claims(run)
+        if claims is not None:
             row["status"] = "ok"
-            row |= {sys.intern(f"claim.{k}" if k in row else k): v for k, v in claims.items()}
+            row.update(_claim_columns(claims, taken=row))
         elif error := sweep.failures.get(run):
-            row |= {"status": "failed", "error": str(error)}
+            row["status"] = "failed"
+            row["error"] = str(error)
         rows.append(row)
     return pd.DataFrame(rows, dtype=object)
+
+
+def _claim_columns(claims: Mapping[str, Any], taken: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a run's claims by column, with a prefix on each whose name is `taken`."""
+    columns = {}
+    for name, value in claims.items():
+        column = f"claim.{name}" if name in taken else name
+        columns[sys.intern(column)] = value  # so that thousands of runs share one copy of a name
+    return columns
 
 
 def write_report(sweep: Sweep, wanted: Sequence[str] = ()) -> None:
     """Write the table, and plot the `wanted` claims, or else the first and those that moved."""
     table = results_table(sweep)
     content = csv_bytes(table)
+    table_path = sweep.folder / TABLE
     try:
-        if (sweep.folder / TABLE).exists() and (sweep.folder / TABLE).read_bytes() != content:
+        if table_path.exists() and table_path.read_bytes() != content:
             _set_aside(sweep.folder)
-        (sweep.folder / TABLE).write_bytes(content)
-        if claims := _plotted(sweep, table, wanted):
+        table_path.write_bytes(content)
+        if claims := _claims_to_plot(sweep, table, wanted):
             figure = plot_claims(table[table.status == "ok"], sweep.varied, claims)
             for name in PLOTS:
                 (sweep.folder / name).write_bytes(figure_bytes(figure, name))
@@ -65,35 +84,84 @@ def write_report(sweep: Sweep, wanted: Sequence[str] = ()) -> None:
 
 
 def _set_aside(folder: Path) -> None:
-    earlier = next(path for n in count(1) if not (path := folder / "earlier" / str(n)).exists())
+    """Move the table and the plots into a new folder: earlier/1, earlier/2, and so on."""
+    number = 1
+    while (folder / "earlier" / str(number)).exists():
+        number += 1
+    earlier = folder / "earlier" / str(number)
     earlier.mkdir(parents=True)
-    for path in filter(Path.exists, (folder / name for name in (TABLE, *PLOTS))):
-        path.rename(earlier / path.name)
+    for name in (TABLE, *PLOTS):
+        if (folder / name).exists():
+            (folder / name).rename(earlier / name)
 
 
-def _plotted(sweep: Sweep, table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
+def _claims_to_plot(sweep: Sweep, table: pd.DataFrame, wanted: Sequence[str]) -> list[str]:
     book = catalogue.read(catalogue.chapter_path(sweep.chapter))
     settings = parameters(book)
-    numbers = [
-        name
-        for name in table
-        if name not in settings and {type(x) for x in table[name].dropna()} & {int, float}
-    ]
-    for name in (name for name in wanted if numbers and name not in numbers):
-        raise unknown("numeric claim", name, numbers)
+    numeric = [name for name in table if name not in settings and _has_numbers(table[name])]
+    if not numeric:
+        return []
+    if wanted:
+        for name in wanted:
+            if name not in numeric:
+                raise unknown("numeric claim", name, numeric)
+        return list(wanted)
+
     timings = {name for name, claim in catalogue.claims(book).items() if claim.machine_dependent}
+    first, *others = numeric
+    results = [name for name in others if name not in timings and not name.endswith("sd")]
+    return [first, *_moved_claims(table, results, sweep.varied)][:PANELS]
+
+
+def _has_numbers(column: pd.Series) -> bool:
+    return any(type(value) in (int, float) for value in column.dropna())  # a bool is no number
+
+
+def _moved_claims(table: pd.DataFrame, claims: Sequence[str], varied: Sequence[str]) -> list[str]:
+    """Return the claims that differ between runs, other than those that echo a parameter."""
     # A claim that only the seed moves says nothing about the other parameters.
-    by_seed = table.groupby("seed" if "seed" in sweep.varied and sweep.varied[1:] else "status")
-    moved = [
-        name
-        for name in numbers
-        if name not in timings
-        and not name.endswith("sd")
-        and by_seed[name].nunique().max() > 1
-        and not any(table[name].equals(table[varied]) for varied in sweep.varied)
+    has_seed_and_more = "seed" in varied and len(varied) > 1
+    comparable_runs = table.groupby("seed" if has_seed_and_more else "status")
+    return [
+        claim
+        for claim in claims
+        if comparable_runs[claim].nunique().max() > 1
+        and not any(table[claim].equals(table[parameter]) for parameter in varied)
     ]
-    chosen = wanted if wanted and numbers else list(dict.fromkeys(numbers[:1] + moved))[:PANELS]
-    return list(chosen)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _XAxis:
+    """The parameter that a plot's claims are drawn against."""
+
+    parameter: str
+    levels: list[Any]  # its values, in the sweep's order
+
+    @property
+    def is_numeric(self) -> bool:
+        return not any(isinstance(level, str) for level in self.levels)
+
+    def positions(self, runs: pd.DataFrame) -> pd.Series:
+        """Return where each run stands: at its level if that is a number, and else in order."""
+        places = self.levels if self.is_numeric else range(len(self.levels))
+        return runs[self.parameter].map(dict(zip(self.levels, places, strict=True)))
+
+    def mark(self, axes: Axes) -> None:
+        """Give a panel this axis's label, scale and ticks."""
+        levels = self.levels
+        axes.set_xlabel(self.parameter)
+        if not self.is_numeric:
+            labels = [figure_text(level, 24) for level in levels]
+            axes.set_xticks(
+                range(len(levels)), labels, rotation=30, ha="right", rotation_mode="anchor"
+            )
+            axes.set_xlim(-0.5, len(levels) - 0.5)
+            return
+        spans_decades = min(levels) > 0 and max(levels) / min(levels) >= _LOG_RATIO
+        if spans_decades and len(levels) < _MANY_LEVELS:
+            axes.set_xscale("log")
+        elif all(isinstance(level, int) for level in levels):
+            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
 
 
 def plot_claims(runs: pd.DataFrame, varied: Sequence[str], claims: Sequence[str]) -> Figure:
@@ -101,58 +169,73 @@ def plot_claims(runs: pd.DataFrame, varied: Sequence[str], claims: Sequence[str]
 
     Runs that differ only in `seed` are drawn as their mean and standard deviation.
     """
-    x, *others = [name for name in varied if name != "seed"] or ["seed"]
     runs = runs.assign(**{name: runs[name].fillna("none") for name in varied})
-    levels = list(dict.fromkeys(runs[x]))
-    is_number = not any(isinstance(level, str) for level in levels)
-    place = {level: level if is_number else i for i, level in enumerate(levels)}
-    lines = list(runs.groupby(others, sort=False)) if others else [((), runs)]
+    first, *others = [name for name in varied if name != "seed"] or ["seed"]
+    x_axis = _XAxis(parameter=first, levels=list(dict.fromkeys(runs[first])))
+    lines = _lines(runs, others)
 
     use_style()
-    columns = 1 if len(claims) == 1 else 2 if len(claims) in (2, 4) else 3
-    rows = math.ceil(len(claims) / columns)
-    figure, grid = panels(rows, columns, height=1.2 + 2.2 * rows, squeeze=False)
+    n_columns = _count_columns(len(claims))
+    n_rows = math.ceil(len(claims) / n_columns)
+    figure, grid = panels(n_rows, n_columns, height=1.2 + 2.2 * n_rows, squeeze=False)
     for axes in grid.flat[len(claims) :]:
         axes.remove()
     for axes, claim in zip(grid.flat, claims, strict=False):
-        for i, (key, line) in enumerate(lines):
-            numbers = pd.to_numeric(line[claim], errors="coerce")
-            points = numbers.groupby(line[x].map(place)).agg(["mean", "std"])
-            dodge = 0 if is_number else 0.4 * ((i + 0.5) / len(lines) - 0.5)
-            axes.errorbar(
-                points.index + dodge,
-                points["mean"],
-                points["std"].fillna(0),
-                marker="o",
-                markersize=4 if len(levels) < 40 else 1.5,
-                linestyle="-" if is_number and x != "seed" else "",
-                elinewidth=1,
-                color=f"C{i}" if len(lines) <= 7 else colormaps["viridis"](i / len(lines)),
-                label=_label(dict(zip(others, key, strict=True))),
-            )
-        axes.set(title=figure_text(claim, 90 // columns), xlabel=x)
-        _mark_levels(axes, levels, is_number)
+        _draw_lines(axes, lines, claim, x_axis)
+        axes.set_title(figure_text(claim, 90 // n_columns))
+        x_axis.mark(axes)
+
     if others:
         handles = grid.flat[0].containers
-        named = handles[:: math.ceil(len(handles) / _NAMED_LINES)]
-        figure.legend(handles=named, loc="outside lower center", ncols=3 if len(others) == 1 else 2)
-    if "seed" in varied and x != "seed":
-        seeds = runs.groupby([x, *others]).size()
-        number = " to ".join(map(str, dict.fromkeys([seeds.min(), seeds.max()])))
-        figure.suptitle(f"Mean and standard deviation over {number} seeds", fontsize="medium")
+        step = math.ceil(len(handles) / _MOST_NAMED_LINES)
+        legend_columns = 3 if len(others) == 1 else 2
+        figure.legend(handles=handles[::step], loc="outside lower center", ncols=legend_columns)
+    if "seed" in varied and first != "seed":
+        n_seeds = runs.groupby([first, *others]).size()
+        figure.suptitle(_seeds_title(n_seeds.min(), n_seeds.max()), fontsize="medium")
     return figure
 
 
-def _label(values: Mapping[str, Any]) -> str:
-    return figure_text(", ".join(f"{name} {value}" for name, value in values.items()), 50)
+def _lines(runs: pd.DataFrame, others: list[str]) -> list[tuple[str, pd.DataFrame]]:
+    """Return a label and the runs for each combination of the `others` parameters."""
+    if not others:
+        return [("", runs)]
+    lines = []
+    for values, line_runs in runs.groupby(others, sort=False):
+        settings = [f"{name} {value}" for name, value in zip(others, values, strict=True)]
+        lines.append((figure_text(", ".join(settings), 50), line_runs))
+    return lines
 
 
-def _mark_levels(axes: Any, levels: Sequence[Any], is_number: bool) -> None:
-    if not is_number:
-        labels = [figure_text(level, 24) for level in levels]
-        axes.set_xticks(range(len(levels)), labels, rotation=30, ha="right", rotation_mode="anchor")
-        axes.set_xlim(-0.5, len(levels) - 0.5)
-    elif min(levels) > 0 and max(levels) / min(levels) >= 100 and len(levels) < 40:
-        axes.set_xscale("log")
-    elif all(isinstance(level, int) for level in levels):
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+def _count_columns(n_panels: int) -> int:
+    if n_panels == 4:
+        return 2
+    return min(n_panels, 3)
+
+
+def _draw_lines(
+    axes: Axes, lines: list[tuple[str, pd.DataFrame]], claim: str, x_axis: _XAxis
+) -> None:
+    n_lines = len(lines)
+    is_continuous = x_axis.is_numeric and x_axis.parameter != "seed"
+    for index, (label, runs) in enumerate(lines):
+        values = pd.to_numeric(runs[claim], errors="coerce")
+        points = values.groupby(x_axis.positions(runs)).agg(["mean", "std"])
+        shift = 0 if x_axis.is_numeric else _DODGE * ((index + 0.5) / n_lines - 0.5)
+        colour = f"C{index}" if n_lines <= _PALETTE_SIZE else colormaps["viridis"](index / n_lines)
+        axes.errorbar(
+            points.index + shift,
+            points["mean"],
+            points["std"].fillna(0),
+            marker="o",
+            markersize=4 if len(x_axis.levels) < _MANY_LEVELS else 1.5,
+            linestyle="-" if is_continuous else "",
+            elinewidth=1,
+            color=colour,
+            label=label,
+        )
+
+
+def _seeds_title(fewest: int, most: int) -> str:
+    number = str(most) if fewest == most else f"{fewest} to {most}"
+    return f"Mean and standard deviation over {number} seeds"

@@ -8,6 +8,7 @@ from sphinx.search.en import SearchEnglish
 
 _CHINESE = "[\u4e00-\u9fff]+"
 _GLYPH = "[\u3000-\u9fff\uff00-\uffef]"  # with punctuation, as in book.css
+_SIMPLIFIED_CHINESE = 2  # the font's place in the Noto collection
 
 
 class EnglishAndChinese(SearchEnglish):
@@ -16,6 +17,7 @@ class EnglishAndChinese(SearchEnglish):
     A dictionary would split a phrase on the page in one way, and the query in another.
     """
 
+    # The inner `replace` doubles each inner character of a run, so that ABCD becomes AB BC CD.
     js_splitter_code = rf"""
     var splitQuery = (query) => query
       .replace(/{_CHINESE}/g, (run) => ` ${{run.replace(/(?<=.)(.)(?=.)/g, "$1 $1")}} `)
@@ -24,9 +26,11 @@ class EnglishAndChinese(SearchEnglish):
     """
 
     def split(self, text: str) -> list[str]:
-        runs = re.findall(_CHINESE, text)
-        pieces = [run[k : k + size] for run in runs for k in range(len(run)) for size in (1, 2)]
-        return super().split(re.sub(_CHINESE, " ", text)) + pieces
+        terms = super().split(re.sub(_CHINESE, " ", text))
+        for run in re.findall(_CHINESE, text):
+            for start in range(len(run)):
+                terms += [run[start], run[start : start + 2]]
+        return terms
 
 
 def add_font(app: Sphinx, error: Exception | None) -> None:
@@ -35,14 +39,16 @@ def add_font(app: Sphinx, error: Exception | None) -> None:
         return
     site = Path(app.outdir)
     text = "".join(page.read_text(encoding="utf-8") for page in site.rglob("*.html"))
-    if not (glyphs := set(re.findall(_GLYPH, text))):
+    glyphs = set(re.findall(_GLYPH, text))
+    if not glyphs:
         return
 
     from fontTools.subset import Subsetter
     from fontTools.ttLib import TTFont
     from noto_cjk_sans_otc import FONT_PATH
 
-    font, subsetter = TTFont(FONT_PATH, fontNumber=2), Subsetter()
+    font = TTFont(FONT_PATH, fontNumber=_SIMPLIFIED_CHINESE)
+    subsetter = Subsetter()
     subsetter.populate(text="".join(glyphs))
     subsetter.subset(font)
     font.save(site / "_static" / "chinese.otf")

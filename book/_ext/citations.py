@@ -13,28 +13,28 @@ from triptych.runner import catalogue
 
 def bibliography() -> str:
     """Return every work in the chapters' reference lists, with the chapters that cite it."""
-    cited = defaultdict(list)
+    links = defaultdict(list)  # from each work to the chapters that cite it
     for chapter in catalogue.chapter_names():
         for cell in stored.notebook(chapter).cells:
-            listed = cell.source.partition("## References\n")[2].partition("\n## ")[0]
-            for work in re.findall(r"^- (.+)", listed, re.MULTILINE):
-                cited[work].append(f"[{chapter}](/notebooks/{chapter}.ipynb)")
-    return "\n".join(
-        f"- {work} <small>In {', '.join(cited[work])}.</small>"
-        for work in sorted(cited, key=lambda work: work.lstrip("[*").casefold())
-    )
+            for work in _references(cell.source):
+                links[work].append(f"[{chapter}](/notebooks/{chapter}.ipynb)")
+    works = sorted(links, key=lambda work: work.lstrip("[*").casefold())  # ignoring markup
+    return "\n".join(f"- {work} <small>In {', '.join(links[work])}.</small>" for work in works)
+
+
+def _references(markdown: str) -> list[str]:
+    """Return the items that are listed under a heading "References", if there is one."""
+    _, _, after_heading = markdown.partition("## References\n")
+    section, _, _ = after_heading.partition("\n## ")
+    return re.findall(r"^- (.+)", section, re.MULTILINE)
 
 
 def bibtex() -> str:
     """Return `CITATION.cff` as a BibTeX entry."""
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
-    authors = [
-        f"{{{a['name']}}}" if "name" in a else f"{a['family-names']}, {a['given-names']}"
-        for a in citation["authors"]
-    ]
     fields = {
         "title": citation["title"],
-        "author": " and ".join(authors),
+        "author": " and ".join(map(_bibtex_name, citation["authors"])),
         "year": str(citation["date-released"])[:4],
         "note": f"Version {__version__}",
         "doi": citation.get("doi"),
@@ -42,3 +42,9 @@ def bibtex() -> str:
     }
     lines = [f"  {name} = {{{value}}}," for name, value in fields.items() if value]
     return "\n".join(["```bibtex", "@misc{triptych,", *lines, "}", "```"])
+
+
+def _bibtex_name(author: dict[str, str]) -> str:
+    if "name" in author:  # a group, whose name the braces keep in one piece
+        return f"{{{author['name']}}}"
+    return f"{author['family-names']}, {author['given-names']}"

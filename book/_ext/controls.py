@@ -10,19 +10,21 @@ from nbformat import NotebookNode
 from triptych.report.claims import Statement
 from triptych.runner.catalogue import has_tag
 
-_HEADING = re.compile(r"^(#{2,4}) (.+)", re.MULTILINE)
+_HEADING = re.compile(r"^(?P<level>#{2,4}) (?P<title>.+)", re.MULTILINE)
+_FOLDED_LEVEL = "####"
 
 
 def slider(caption: Statement, pictures: Sequence[str], figure: str) -> str:
     """Return the element that `book.js` turns into a slider, for the figure with this label."""
     assert caption.slider
-    frames = [
-        f'<template data-step="{escape(step)}" data-webp="{picture}">'
-        f"{MarkdownIt().renderInline(caption.fill(template))}</template>"
-        for step, template, picture in zip(
-            caption.slider["steps"], caption.slider["templates"], pictures, strict=True
+    steps = caption.slider["steps"]
+    templates = caption.slider["templates"]
+    frames = []
+    for step, template, picture in zip(steps, templates, pictures, strict=True):
+        text = MarkdownIt().renderInline(caption.fill(template))
+        frames.append(
+            f'<template data-step="{escape(step)}" data-webp="{picture}">{text}</template>'
         )
-    ]
     start = f'<frame-slider for="{figure}" label="{escape(caption.slider["label"])}">'
     return "\n".join([start, *frames, "</frame-slider>"])
 
@@ -32,20 +34,27 @@ def fold(cells: list[NotebookNode]) -> list[NotebookNode]:
 
     A sentence that is tagged as a `conclusion` stays in sight, below its fold.
     """
-    is_open, conclusions = False, list[str]()
+    is_open = False
+    conclusions: list[str] = []  # of the open fold
 
     def rewrite(heading: re.Match[str]) -> str:
+        """Close any open fold before a heading, and open another if the heading starts one."""
         nonlocal is_open
-        end = "\n</details>\n\n" * is_open + "".join(conclusions)
-        is_open = heading[1] == "####"
-        conclusions.clear()
-        start = f'<details class="fold"><summary>{escape(heading[2])}</summary>\n'
-        return end + (start if is_open else heading[0])
+        closing = ""
+        if is_open:
+            closing = "\n</details>\n\n" + "".join(conclusions)
+            conclusions.clear()
+        is_open = heading["level"] == _FOLDED_LEVEL
+        if not is_open:
+            return closing + heading[0]
+        return f'{closing}<details class="fold"><summary>{escape(heading["title"])}</summary>\n'
 
     for cell in cells:
-        if cell.cell_type == "markdown" and is_open and has_tag(cell, "conclusion"):
+        if cell.cell_type != "markdown":
+            continue
+        if is_open and has_tag(cell, "conclusion"):
             conclusions.append(f"{cell.source}\n\n")
             cell.source = ""
-        elif cell.cell_type == "markdown":
+        else:
             cell.source = _HEADING.sub(rewrite, cell.source)
     return cells

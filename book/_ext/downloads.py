@@ -14,11 +14,17 @@ def offer_pdf(app: Sphinx, name: str, template: str, context: dict[str, Any], _:
     """Add the whole book to every page's menu and footer, if the build has printed it."""
     if not (Path(app.outdir) / PDF).exists():
         return
-    address = context["pathto"](PDF, 1)
-    link = {"type": "link", "url": address, "text": "Whole book", "icon": "fas fa-book"}
+    address = context["pathto"](PDF, resource=True)
+    link = {
+        "type": "link",
+        "url": address,
+        "text": "Whole book",
+        "icon": "fas fa-book",
+        "tooltip": "Download the book as one PDF",
+    }
     for button in context["header_buttons"]:
         if button.get("label") == "download-buttons":
-            button["buttons"].append(link | {"tooltip": "Download the book as one PDF"})
+            button["buttons"].append(link)
     context["theme_extra_footer"] = f'<a href="{address}">Download the whole book as a PDF</a>'
 
 

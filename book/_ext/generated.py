@@ -12,13 +12,31 @@ from _ext.findings import findings, source_map
 from _ext.stored import claims, picture
 from triptych import __version__
 
-_COMMENT = re.compile(r"(?<!`)<!-- (\w+):(.*?)-->", re.DOTALL)
+_COMMENT = re.compile(
+    r"""
+    (?<!`)      # a comment in backticks is an example
+    <!--[ ] (?P<name>\w+) : (?P<arguments>.*?) -->
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+#: What makes the Markdown for each name. It is given the comment's words as arguments.
 _MAKERS: dict[str, Callable[..., str]] = {
-    maker.__name__: maker
-    for maker in (claims, picture, findings, source_map, benchmarks, bibliography, bibtex)
-} | {"version": lambda: __version__}
+    "benchmarks": benchmarks,
+    "bibliography": bibliography,
+    "bibtex": bibtex,
+    "claims": claims,
+    "findings": findings,
+    "picture": picture,
+    "source_map": source_map,
+    "version": lambda: __version__,
+}
 
 
 def expand(markdown: str) -> str:
     """Return a page with each comment replaced by what it names."""
-    return _COMMENT.sub(lambda found: _MAKERS[found[1]](*found[2].split()), markdown)
+    return _COMMENT.sub(_make, markdown)
+
+
+def _make(comment: re.Match[str]) -> str:
+    maker = _MAKERS[comment["name"]]
+    return maker(*comment["arguments"].split())

@@ -31,9 +31,9 @@ class Rule(BaseModel):
 
     def words(self, spec: str) -> str:
         """Return the rule in Markdown, with its numbers in the format `spec`."""
-        low, high = (format(Claim(x), spec) if math.isfinite(x) else "" for x in self.limits)
         if self.equals is not None:
             return self.about
+        low, high = (format(Claim(end), spec) if math.isfinite(end) else "" for end in self.limits)
         if low and high:
             return self.about.format(f"from {low} to {high}")
         return self.about.format(f"at least {low}" if low else f"at most {high}")
@@ -61,9 +61,9 @@ class Reported(BaseModel):
 
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
-        if bool(self.rule and self.rule.model_fields_set - {"about"}) == bool(
-            self.verdict and self.note
-        ):
+        has_test = bool(self.rule and self.rule.model_fields_set - {"about"})
+        has_reason = bool(self.verdict and self.note)
+        if has_test == has_reason:
             raise ValueError("give either a rule, or a verdict with a note that says why")
         return self
 
@@ -71,21 +71,29 @@ class Reported(BaseModel):
         """Return the verdict, which has to be the same across the claim's whole tolerance."""
         if self.rule is None:
             return str(self.verdict)
-        tested = {model: claims[name] for model, name in (self.models or {"": self.claim}).items()}
-        for claim, limit in product(tested.values(), self.rule.limits):
+        names = self.models.values() if self.models else [self.claim]
+        tested = [claims[name] for name in names]
+        for claim, limit in product(tested, self.rule.limits):
             if claim.tolerance and abs(claim.value - limit) < claim.tolerance:
                 raise ValueError(f"The verdict on {self.claim} changes within its tolerance.")
-        met = [self.rule.met_by(claim.value) for claim in tested.values()]
-        return "reproduced" if all(met) else "partly reproduced" if any(met) else "not reproduced"
+        met = [self.rule.met_by(claim.value) for claim in tested]
+        if all(met):
+            return "reproduced"
+        return "partly reproduced" if any(met) else "not reproduced"
 
     def scope(self, claims: Mapping[str, Claim]) -> str:
         """Return on which of our models the rule was tested, and on which it holds."""
         if self.rule is None or not self.models:
             return ""
-        holds = [m for m, name in self.models.items() if self.rule.met_by(claims[name].value)]
-        if len(self.models) == 1 or len(holds) in (0, len(self.models)):
-            return f"Tested on {' and '.join(self.models)}{' only' * (len(self.models) == 1)}."
+        holds = [
+            model for model, name in self.models.items() if self.rule.met_by(claims[name].value)
+        ]
         fails = [model for model in self.models if model not in holds]
+        tested = " and ".join(self.models)
+        if len(self.models) == 1:
+            return f"Tested on {tested} only."
+        if not holds or not fails:
+            return f"Tested on {tested}."
         return f"It holds on {' and '.join(holds)}, but not on {' or '.join(fails)}."
 
     def measured(self, claims: Mapping[str, Claim]) -> Statement:
@@ -94,8 +102,11 @@ class Reported(BaseModel):
 
     def criterion(self) -> str:
         """Return the rule in words, in the format in which `ours` shows the claim."""
-        spec = re.search(rf"\{{{re.escape(self.claim)}:([^}}]*%)\}}", self.ours)
-        return self.rule.words(spec[1] if spec else "g") if self.rule else ""
+        if self.rule is None:
+            return ""
+        # A field such as {accuracy:.1%}, which shows the claim as a percentage.
+        percentage = re.search(rf"\{{{re.escape(self.claim)}:(?P<spec>[^}}]*%)\}}", self.ours)
+        return self.rule.words(percentage["spec"] if percentage else "g")
 
 
 class Section(BaseModel):

@@ -14,7 +14,9 @@ from record import record, spread, timed
 
 from triptych.runner.catalogue import chapter_path
 
-CHAPTER, SEEDS, REPEATS = "shreds/matching", range(6), 3
+CHAPTER = "shreds/matching"
+SEEDS = range(6)
+REPEATS = 3
 BIN = Path(sys.executable).parent
 
 
@@ -37,7 +39,7 @@ with TemporaryDirectory() as temporary:
 
     # First, so that the peak memory is the sweep's. This also fills numba's cache.
     many = ["--vary", "seed", f"1..{10 * len(SEEDS)}", "--jobs", 2, "--out", out]
-    _, (long,) = timed(lambda: call("triptych", "sweep", CHAPTER, *many), 1)
+    _, [many_seconds] = timed(lambda: call("triptych", "sweep", CHAPTER, *many), 1)
     memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
     ways = {
         "One job": lambda: sweep(1),
@@ -48,7 +50,8 @@ with TemporaryDirectory() as temporary:
     seconds = {name: [] for name in ways}
     for _ in range(REPEATS):
         for name, way in ways.items():
-            seconds[name] += timed(way, 1)[1]
+            _, [once] = timed(way, 1)
+            seconds[name].append(once)
 
 rows = [
     {
@@ -68,7 +71,7 @@ record(
     {
         "Time for the whole sweep.": rows,
         "Ten times as many runs, once, with two jobs.": [
-            {"Runs": 10 * len(SEEDS), "Seconds": round(long), "Largest process, MB": memory}
+            {"Runs": 10 * len(SEEDS), "Seconds": round(many_seconds), "Largest process, MB": memory}
         ],
     },
     peers=["papermill"],

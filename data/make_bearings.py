@@ -13,9 +13,12 @@ from scipy import stats
 
 from triptych import DATA
 
-RATE, LENGTH = 12_000, 1024  # samples a second, and in one window
-BALLS, RATIO = 9, 0.2  # the ratio is of a ball's diameter to that of the circle of balls
-RESONANCE, DAMPING = 3000, 0.05  # of the housing: hertz, and share of critical damping
+RATE = 12_000  # samples a second
+LENGTH = 1024  # samples in one window
+BALLS = 9
+RATIO = 0.2  # of a ball's diameter to that of the circle of balls
+RESONANCE = 3000  # of the housing, in hertz
+DAMPING = 0.05  # of the housing, as a share of critical damping
 SLIP = 0.01  # standard deviation of the time between blows, as a share of it
 SPEEDS = (30.0, 29.6, 29.2, 28.8)  # turns a second; the motor slows as its load grows
 LOADS = (1.0, 1.1, 1.2, 1.3)  # and the blows grow harder
@@ -34,7 +37,9 @@ FAULTS = {
 def signal(place, size, speed, rng, length=LENGTH):
     """Return one window: noise, the shaft's own hum, and the ringing from any pit."""
     t = np.arange(length) / RATE
-    x = rng.standard_normal(length) + 0.5 * np.sin(2 * np.pi * (speed * t + rng.random()))
+    noise = rng.standard_normal(length)
+    hum = 0.5 * np.sin(2 * np.pi * (speed * t + rng.random()))
+    x = noise + hum
     if place is None:
         return x
     blows, passes = (speed * per_turn for per_turn in FAULTS[place])
@@ -49,8 +54,11 @@ def signal(place, size, speed, rng, length=LENGTH):
 
 def features(x):
     """Return the usual summaries of a window's size, shape and spectrum."""
-    rms, peak, level = np.sqrt(np.mean(x**2)), np.abs(x).max(), np.abs(x).mean()
-    power, hertz = np.abs(np.fft.rfft(x)) ** 2, np.fft.rfftfreq(len(x), 1 / RATE)
+    rms = np.sqrt(np.mean(x**2))
+    peak = np.abs(x).max()
+    level = np.abs(x).mean()
+    power = np.abs(np.fft.rfft(x)) ** 2
+    hertz = np.fft.rfftfreq(len(x), 1 / RATE)
     centroid = np.average(hertz, weights=power)
     return {
         "std": x.std(),
@@ -70,15 +78,17 @@ def features(x):
 def table(seed=0):
     """Return a row for each window of a healthy bearing, and of three pits in three places."""
     rng = np.random.default_rng(seed)
-    conditions = {"healthy": (None, 0)} | {
-        f"{place} {name}": (place, size) for place, (name, size) in product(FAULTS, SIZES.items())
-    }
-    return pd.DataFrame(
-        features(signal(place, size * load, speed, rng)) | {"label": label}
-        for label, (place, size) in conditions.items()
-        for speed, load in zip(SPEEDS, LOADS, strict=True)
-        for _ in range(WINDOWS)
-    )
+    conditions = {"healthy": (None, 0)}
+    for place, (name, size) in product(FAULTS, SIZES.items()):
+        conditions[f"{place} {name}"] = (place, size)
+
+    rows = []
+    for label, (place, size) in conditions.items():
+        for speed, load in zip(SPEEDS, LOADS, strict=True):
+            for _ in range(WINDOWS):
+                window = signal(place, size * load, speed, rng)
+                rows.append({**features(window), "label": label})
+    return pd.DataFrame(rows)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def test_claims_agree_only_within_the_tighter_tolerance(stated, new, agree):
 
 @pytest.mark.parametrize("arguments", [(np.nan,), (np.inf,), (1.0, np.nan), (1.0, -1), (1, np.inf)])
 def test_a_claim_that_could_never_fail_is_refused(arguments):
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match=r"claim cannot be|tolerance is finite"):
         Claim(*arguments)
 
 
@@ -51,5 +51,5 @@ def test_escaped_text_parses_as_one_paragraph_of_that_text(text):
 
 def test_a_comparison_has_a_band_for_ties_and_no_word_for_nan():
     assert [compare(d, tie=1) for d in (1.1, 1, -1, -1.1)] == ["beats", "ties", "ties", "trails"]
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match="no verdict"):
         compare(np.nan, tie=1)

@@ -75,6 +75,7 @@ def test_a_saved_file_is_never_replaced(folder):
     save("table.csv", pd.DataFrame({"a": [1]}))
     with pytest.raises(InputError, match="exists"):
         save("table.csv", pd.DataFrame({"a": [2]}))
+    assert pd.read_csv(folder / "table.csv")["a"].tolist() == [1]
 
 
 def test_a_figure_with_chinese_labels_is_drawn_and_saved_for_print(shown, folder):

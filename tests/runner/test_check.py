@@ -6,8 +6,34 @@ from xml.etree import ElementTree
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from triptych.runner.check import typed_results
+from triptych.report.claims import Claim, Statement
+from triptych.runner.check import lint, typed_results
+
+CODE = """
+accuracy = 1 - noise
+state("{label} scores {accuracy:.1%}.", label=label, accuracy=Claim(accuracy, tolerance=0.01))
+"""
+
+
+def chapter():
+    """Return a sound chapter, as stored, which imports nothing slow."""
+    claims = {"label": Claim("plain"), "accuracy": Claim(0.75, tolerance=0.01)}
+    statement = Statement("{label} scores {accuracy:.1%}.", claims)
+    output = new_output(
+        "display_data",
+        data={"text/markdown": "plain scores 75.0%."},
+        metadata=statement.to_metadata(),
+    )
+    setup = "from triptych.report import Claim, state\nnoise = 0.25\nlabel = 'plain'"
+    cells = [
+        new_markdown_cell("# A chapter"),
+        new_code_cell(setup, execution_count=1),
+        new_code_cell(CODE, execution_count=2, outputs=[output]),
+    ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return nbformat.from_dict(new_notebook(cells=cells, metadata={"kernelspec": kernel}))
 
 
 def stored(notebook):
@@ -45,7 +71,7 @@ def strip_but_keep_counts(notebook):
 
 
 def add_unrun_cell(notebook):
-    notebook.cells.append(nbformat.v4.new_code_cell("state('More.')"))
+    notebook.cells.append(new_code_cell("state('More.')"))
 
 
 def type_percentage(notebook):
@@ -57,30 +83,45 @@ def reuse_a_name(notebook):
     stored(notebook).metadata.triptych.claims[0]["value"] = "other"
 
 
-FAULTS = {
-    "past_tolerance": (edit_code("1 - noise", "1.011 - noise"), "stated as 0.75 and is now 0.76"),
-    "nan": (edit_code("1 - noise", "float('nan')"), "cannot be nan"),
+#: Each edit that the lint can see without running the chapter, and what it must say.
+STORED_FAULTS = {
     "stored_nan": (store_nan, "cannot be nan"),
-    "changed_word": (edit_code("label=label", "label='fancy'"), "is now 'fancy'"),
     "edited_sentence": (edit_sentence, "stored text was edited"),
-    "edited_template": (edit_sentence_and_template, "wording has changed"),
     "stripped": (strip, "stores no claim"),
-    "outputs_removed": (strip_but_keep_counts, "stores 0 statements"),
     "unrun_cell": (add_unrun_cell, "has not been run"),
     "typed_percentage": (type_percentage, "75% is typed"),
     "reused_name": (reuse_a_name, "two different values"),
     "exempted": (edit_code("accuracy = ", "# NBVAL_IGNORE_OUTPUT\naccuracy = "), "exempted"),
+}
+#: Those that only a run shows, and one of the above, to show that nbval runs the lint.
+FAULTS = {
+    "past_tolerance": (edit_code("1 - noise", "1.011 - noise"), "stated as 0.75 and is now 0.76"),
+    "nan": (edit_code("1 - noise", "float('nan')"), "cannot be nan"),
+    "changed_word": (edit_code("label=label", "label='fancy'"), "is now 'fancy'"),
+    "edited_template": (edit_sentence_and_template, "wording has changed"),
+    "outputs_removed": (strip_but_keep_counts, "stores 0 statements"),
     "new_output": (edit_code("accuracy = ", "print('hello')\naccuracy = "), "Unexpected output"),
+    "stripped": STORED_FAULTS["stripped"],
 }
 HARMLESS = {"unchanged": lambda _: None, "drift": edit_code("1 - noise", "1.009 - noise")}
 
 
+@pytest.mark.parametrize("name", STORED_FAULTS)
+def test_the_lint_finds_an_untrue_chapter(name):
+    edit, message = STORED_FAULTS[name]
+    notebook = chapter()
+    assert lint(notebook) == []
+    edit(notebook)
+    assert message in "\n".join(lint(notebook))
+
+
 @pytest.fixture(scope="module")
-def failures(toy, tmp_path_factory):
-    """What `pytest --nbval` says of each edited copy of the toy, far from our settings files."""
+def failures(tmp_path_factory):
+    """What `pytest --nbval` says of each edited chapter, far from our settings files."""
     folder = tmp_path_factory.mktemp("edited")
-    for name, edit in (HARMLESS | {name: edit for name, (edit, _) in FAULTS.items()}).items():
-        notebook = nbformat.read(toy.notebook, 4)
+    edits = HARMLESS | {name: edit for name, (edit, _) in FAULTS.items()}
+    for name, edit in edits.items():
+        notebook = chapter()
         edit(notebook)
         nbformat.write(notebook, folder / f"{name}.ipynb")
     command = [sys.executable, "-m", "pytest", "--nbval", "--junitxml=report.xml"]
@@ -92,11 +133,14 @@ def failures(toy, tmp_path_factory):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_an_untrue_chapter_fails(name, failures):
-    assert FAULTS[name][1] in failures[name]
+    _, message = FAULTS[name]
+    assert message in failures[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HARMLESS)
 def test_a_chapter_within_its_tolerance_passes(name, failures):
     assert failures[name] == ""

@@ -84,28 +84,23 @@ def test_a_value_means_what_its_type_says_on_the_command_line_and_in_yaml(
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "texts", "allowed"),
     [
-        ("rate", "1.5"),
-        ("rate", "-1e-3"),
-        ("rate", "high"),
-        ("rate", "0,5"),
-        ("scale", "nan"),
-        ("scale", "inf"),
-        ("count", "2.5"),
-        ("count", "none"),
-        ("smooth", "maybe"),
-        ("size", "5"),
-        ("sizes", "[1, x]"),
-        ("sizes", "[1, 2"),
-        ("bounds", "1,2,3"),
-        ("table", "no-such-file.csv"),
+        ("rate", ["1.5", "-1e-3", "high", "0,5"], "a number from 0 to 1"),
+        ("scale", ["nan", "inf"], "a number"),
+        ("count", ["2.5", "none"], "a whole number"),
+        ("smooth", ["maybe"], "true or false"),
+        ("size", ["5"], "one of 3, 4"),
+        ("sizes", ["[1, x]", "[1, 2"], "a list, each a whole number"),
+        ("bounds", ["1,2,3"], "a list of 2, each a number"),
+        ("table", ["no-such-file.csv"], "a file, or none"),
     ],
 )
-def test_a_wrong_value_is_refused_with_the_name_and_what_is_allowed(name, text):
-    with pytest.raises(InputError) as refusal:
-        parse_values(KNOWN, {name: text})
-    assert f"{name} must be {KNOWN[name].allowed}" in str(refusal.value)
+def test_a_wrong_value_is_refused_with_the_name_and_what_is_allowed(name, texts, allowed):
+    for text in texts:
+        with pytest.raises(InputError) as refusal:
+            parse_values(KNOWN, {name: text})
+        assert str(refusal.value) == f"{name} must be {allowed}; {text!r} is not."
 
 
 @pytest.mark.parametrize("text", ["- a\n- b", "rate: [", "rate: !!python/name:os.getcwd"])
@@ -118,10 +113,11 @@ def test_a_yaml_file_that_is_not_names_and_values_is_refused(text, tmp_path):
 @given(st.text())
 def test_any_text_reaches_the_chapter_unchanged(text):
     cell = translate_parameters("python3", "python", parse_values(KNOWN, {"label": text}))
-    exec(cell, variables := {})
+    variables = {}
+    exec(cell, variables)
     assert variables["label"] == text
 
 
 def test_a_value_derived_inside_the_parameters_cell_is_an_authors_error():
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match="malformed node"):
         parameters(notebook("a: int = 1\nb: int = a + 1"))

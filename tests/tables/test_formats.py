@@ -12,7 +12,8 @@ from scipy.io import savemat
 from triptych import InputError
 from triptych.tables import read_table
 
-X, Y = np.random.default_rng(0).normal(size=(12, 3)).round(3), np.arange(12) % 2
+X = np.random.default_rng(0).normal(size=(12, 3)).round(3)
+Y = np.arange(12) % 2
 ROWS = [[*row, "ab"[k]] for row, k in zip(X.tolist(), Y, strict=True)]
 
 

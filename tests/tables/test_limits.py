@@ -2,10 +2,11 @@ import pytest
 
 from triptych import InputError
 from triptych.tables import MAX_BYTES, layout, read_raw, read_table
-from triptych.tables.cells import Form, Question
+from triptych.tables.cells import Form
 
 NAMES = [f"x{i}" for i in range(30)]
-HEADER, ROW = ",".join(NAMES) + "\n", ",".join(["0.5"] * 30) + "\n"
+HEADER = ",".join(NAMES) + "\n"
+ROW = ",".join(["0.5"] * 30) + "\n"
 
 
 @pytest.mark.parametrize(
@@ -65,14 +66,7 @@ def test_a_lack_of_memory_is_a_refusal(read, tmp_path, monkeypatch):
         raise MemoryError
 
     monkeypatch.setattr(layout, "_gather", exhaust)
-    with pytest.raises(InputError, match="memory"):
+    with pytest.raises(InputError, match="does not fit in this computer's memory"):
         read(HEADER + ROW)
     with pytest.raises(InputError, match=r"table\.csv: the table does not fit"):
         read_raw(tmp_path / "table.csv", None, Form())
-
-
-def test_a_question_reaches_a_caller_who_may_answer_it(workbook):
-    path = workbook(a=[[1, 2], [3, 4]], b=[[5, 6], [7, 8]])
-    with pytest.raises(Question, match=r"^more than one table") as question:
-        read_raw(path, None, Form())
-    assert question.value.choices == ["a", "b"]

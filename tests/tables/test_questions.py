@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triptych import InputError
-from triptych.tables import read_table
+from triptych.tables import read_raw, read_table
+from triptych.tables.cells import Form, Question
 
 RNG = np.random.default_rng(0)
 VALUES = [f"{x:.2f},{y:.2f}" for x, y in RNG.uniform(1, 9, (30, 2))]
@@ -152,3 +153,10 @@ def test_a_table_with_a_case_in_each_column_is_turned(read):
     assert read(turned, transpose=True).equals(read(TABLES["series"]))
     with pytest.raises(InputError, match="`transpose`"):
         read(turned)
+
+
+def test_a_question_reaches_a_caller_who_may_answer_it(workbook):
+    path = workbook(a=[[1, 2], [3, 4]], b=[[5, 6], [7, 8]])
+    with pytest.raises(Question, match=r"^more than one table") as question:
+        read_raw(path, None, Form())
+    assert question.value.choices == ["a", "b"]

@@ -224,7 +224,7 @@ def test_other_things_are_refused_by_name(read, tmp_path):
     for name in "a.pdf", "a.JSON", "a.pkl":
         with pytest.raises(InputError, match=f"{name}: .* files are not read"):
             read(CLEAN, name=name)
-    with pytest.raises(InputError, match="folder"):
+    with pytest.raises(InputError, match="this is a folder"):
         read_table(tmp_path)
     with pytest.raises(InputError, match="no such file"):
         read_table(tmp_path / "absent.csv")

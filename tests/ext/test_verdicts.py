@@ -47,7 +47,12 @@ def test_our_figure_and_the_rule_are_shown_in_one_format():
     assert reported.criterion() == "the share is at least 90%"
 
 
-@pytest.mark.parametrize("fields", [{}, {"rule": {}}, {"verdict": "calibrated"}, {"rul": {}}])
+@pytest.mark.parametrize("fields", [{}, {"rule": {}}, {"verdict": "calibrated"}])
 def test_an_entry_needs_a_rule_or_a_reason(fields):
-    with pytest.raises(ValueError):
+    with pytest.raises(ValueError, match="give either a rule, or a verdict"):
         entry(**fields)
+
+
+def test_a_misspelt_field_is_refused():
+    with pytest.raises(ValueError, match=r"nots\s+Extra inputs"):
+        entry(rule={"at_least": 0.9}, nots="A note.")

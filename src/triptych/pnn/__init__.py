@@ -22,11 +22,14 @@ __all__ = [
 ]
 
 _MODULES = {
+    "SEARCHES": "searches",
     "CrossValidatedError": "objective",
     "Dataset": "datasets",
-    "load_dataset": "datasets",
     "PNNClassifier": "classifier",
     "TunedPNNClassifier": "tuned",
+    "Tuning": "searches",
+    "load_dataset": "datasets",
+    "tune": "searches",
 }
 
 
@@ -38,5 +41,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that nothing waits for scikit-learn or numba without need."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = _MODULES.get(name, "searches")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    module = import_module(f"{__name__}.{_MODULES[name]}")
+    return getattr(module, name)

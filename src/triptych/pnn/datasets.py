@@ -1,5 +1,6 @@
 """The labelled tables that Part II works on, and their splits into training and test rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,7 @@ _DESCRIPTIONS = {
     "bearings": "windows of simulated vibration from healthy and damaged bearings",
 }
 _FROM_SKLEARN = {"breast-cancer": load_breast_cancer, "iris": load_iris, "wine": load_wine}
+_WINE_CLASSES = ["cultivar 1", "cultivar 2", "cultivar 3"]  # scikit-learn says "class_0" and so on
 
 
 @dataclass(frozen=True)
@@ -64,10 +66,14 @@ class Dataset:
 
         A held-out row with a copy in training would make the score too optimistic.
         """
-        groups = self.groups
-        labels = self.y[np.unique(groups, return_index=True)[1]]
-        masks = (np.isin(groups, held_out) for _, held_out in splitter.split(labels, labels))
-        return [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
+        # The splitter sees one row of each group, so its row numbers are group numbers.
+        _, first_rows = np.unique(self.groups, return_index=True)
+        labels = self.y[first_rows]
+        pairs = []
+        for _, held_out_groups in splitter.split(labels, labels):
+            is_held_out = np.isin(self.groups, held_out_groups)
+            pairs.append((np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)))
+        return pairs
 
 
 def load_dataset(name: str) -> Dataset:
@@ -80,12 +86,18 @@ def load_dataset(name: str) -> Dataset:
     """
     if name not in _DESCRIPTIONS:
         raise InputError(f"There is no data set {name!r}. Choose from {', '.join(_DESCRIPTIONS)}.")
-    if name in _FROM_SKLEARN:
-        table = _FROM_SKLEARN[name]()
-        names = ["cultivar 1", "cultivar 2", "cultivar 3"] if name == "wine" else table.target_names
-        X, y, features = table.data, np.array(names)[table.target], table.feature_names
-    else:
-        table = pd.read_csv(DATA / f"{name}.csv.gz")
-        y = table.pop("label").to_numpy(dtype=str)
-        X, features = np.ascontiguousarray(table, dtype=np.float64), table.columns
-    return Dataset(X, y, tuple(map(str, features)), _DESCRIPTIONS[name])
+    read = _read_from_sklearn if name in _FROM_SKLEARN else _read_from_data_folder
+    X, y, features = read(name)
+    return Dataset(X=X, y=y, features=tuple(map(str, features)), description=_DESCRIPTIONS[name])
+
+
+def _read_from_sklearn(name: str) -> tuple[np.ndarray, np.ndarray, Iterable[str]]:
+    table = _FROM_SKLEARN[name]()
+    class_names = _WINE_CLASSES if name == "wine" else table.target_names
+    return table.data, np.array(class_names)[table.target], table.feature_names
+
+
+def _read_from_data_folder(name: str) -> tuple[np.ndarray, np.ndarray, Iterable[str]]:
+    table = pd.read_csv(DATA / f"{name}.csv.gz")
+    y = table.pop("label").to_numpy(dtype=str)
+    return np.ascontiguousarray(table, dtype=np.float64), y, table.columns

@@ -10,19 +10,24 @@ from sklearn.model_selection import StratifiedKFold
 from triptych.pnn.datasets import TEST_SHARE, Dataset
 from triptych.pnn.objective import CrossValidatedError
 
+_N_FOLDS = 5
+
 
 def fold_error(train: Dataset, seed: int, **options: Any) -> CrossValidatedError:
     """Return the error over five stratified folds of `train`: what a search may look at."""
-    copies = len(set(train.groups)) < len(train.y)
-    # A plain count of folds lets the gradient search leave out one row at a time.
-    cv = train.folds(StratifiedKFold(5, shuffle=True, random_state=seed)) if copies else 5
+    cv: Any = _N_FOLDS  # a plain count lets the gradient search leave out one row at a time
+    has_copies = len(set(train.groups)) < len(train.y)
+    if has_copies:
+        cv = train.folds(StratifiedKFold(_N_FOLDS, shuffle=True, random_state=seed))
     return CrossValidatedError(train.X, train.y, cv=cv, random_state=seed, **options)
 
 
 def held_out_error(train: Dataset, test: Dataset, **options: Any) -> CrossValidatedError:
     """Return the error on `test` of a network that stores `train`: what a search is scored by."""
-    X, y = np.vstack([train.X, test.X]), np.concatenate([train.y, test.y])
-    stored, held_out = np.split(np.arange(len(y)), [len(train.y)])
+    X = np.vstack([train.X, test.X])
+    y = np.concatenate([train.y, test.y])
+    stored = np.arange(len(train.y))
+    held_out = np.arange(len(train.y), len(y))
     return CrossValidatedError.on_split(X, y, stored, held_out, **options)
 
 
@@ -35,6 +40,8 @@ def margin(differences: ArrayLike, test_share: float = TEST_SHARE) -> float:
     >>> round(margin([1, 2, 3]), 2)
     3.76
     """
-    n, variance = np.size(differences), np.asarray(differences).var(ddof=1)
+    n_splits = np.size(differences)
+    variance = np.asarray(differences).var(ddof=1)
     overlap = test_share / (1 - test_share)
-    return float(stats.t.ppf(0.975, n - 1) * np.sqrt(variance * (1 / n + overlap)))
+    standard_error = np.sqrt(variance * (1 / n_splits + overlap))
+    return float(stats.t.ppf(0.975, n_splits - 1) * standard_error)

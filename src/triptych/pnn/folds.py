@@ -33,9 +33,10 @@ def checked_table(X: Any, y: Any, transformer: Any) -> tuple[Any, np.ndarray]:
 
 
 def group_codes(groups: ArrayLike | None) -> np.ndarray | None:
+    """Return a whole number for each row's group, whatever the groups are called."""
     if groups is None:
         return None
-    codes = pd.factorize(np.asarray(groups, dtype=object).ravel(), sort=True)[0]
+    codes, _ = pd.factorize(np.asarray(groups, dtype=object).ravel(), sort=True)
     if np.min(codes) < 0:
         raise InputError("Groups must have no gaps. Give every row a group.")
     return codes
@@ -45,29 +46,41 @@ def split(
     y: np.ndarray, cv: Any, groups: np.ndarray | None, random_state: Any
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return (training, held-out) row numbers. A count is cut to what the rows can fill."""
-    rows = np.zeros((len(y), 1))
+    row_numbers = np.arange(len(y))
+    blank_table = np.zeros((len(y), 1))  # a splitter needs only its length
     with input_errors(), warnings.catch_warnings():
         if isinstance(cv, int | np.integer):
             warnings.filterwarnings("ignore", "The least populated class")
-            most = np.unique(y, return_counts=True)[1].max()
-            if groups is not None:
-                most = min(most, len(np.unique(groups)))
-            if min(cv, most) < 2:
-                raise InputError(
-                    "Cross-validation needs cv of 2 or more, a class with more than 1 sample "
-                    "and, if there are groups, two of them."
-                )
-            kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-            cv = kind(min(cv, most), shuffle=True, random_state=random_state)
-        pairs = check_cv(cv).split(rows, y, groups)
-        every = np.arange(len(y))
+            cv = _stratified_splitter(y, int(cv), groups, random_state)
+        pairs = check_cv(cv).split(blank_table, y, groups)
         try:
-            splits = [(every[fit], every[held]) for fit, held in pairs if len(fit) and len(held)]
+            splits = [
+                (row_numbers[train], row_numbers[held_out])
+                for train, held_out in pairs
+                if len(train) and len(held_out)
+            ]
         except IndexError as error:
             raise InputError(f"cv must give row numbers of this table: {error}.") from error
     if not splits:
         raise InputError("cv gave no split with both training and held-out rows.")
     return splits
+
+
+def _stratified_splitter(
+    y: np.ndarray, n_folds: int, groups: np.ndarray | None, random_state: Any
+) -> Any:
+    """Return a splitter with `n_folds` folds, or as many as the rows can fill."""
+    _, class_sizes = np.unique(y, return_counts=True)
+    n_folds = min(n_folds, class_sizes.max())
+    if groups is not None:
+        n_folds = min(n_folds, len(np.unique(groups)))
+    if n_folds < 2:
+        raise InputError(
+            "Cross-validation needs cv of 2 or more, a class with more than 1 sample "
+            "and, if there are groups, two of them."
+        )
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    return splitter(n_folds, shuffle=True, random_state=random_state)
 
 
 @dataclass(frozen=True)
@@ -81,19 +94,26 @@ class Preparation:
 
     def scale(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         """Return a transformer fitted to these rows, and what it makes of them."""
-        fitted = Scaler(self.scaling or "z-scores")
-        if self.transformer is not None:
-            own = _seeded(self.transformer, self.random_state)
-            dense = FunctionTransformer(numeric)
-            fitted = make_pipeline(own, dense, fitted) if self.scaling else own
+        transformer = self._new_transformer()
         with input_errors():
-            return fitted, numeric(fitted.fit_transform(X, y))
+            return transformer, numeric(transformer.fit_transform(X, y))
 
     def resample(self, rows: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows and labels that the resampler makes of these, if there is one."""
         if self.resampler is not None:
             with input_errors():
-                rows, y = _seeded(self.resampler, self.random_state).fit_resample(rows, y)
+                resampler = _seeded(self.resampler, self.random_state)
+                rows, y = resampler.fit_resample(rows, y)
         return rows, np.asarray(y)
+
+    def _new_transformer(self) -> Any:
+        """Return our scaling, the user's transformer, or theirs followed by ours."""
+        if self.transformer is None:
+            return Scaler(self.scaling or "z-scores")
+        theirs = _seeded(self.transformer, self.random_state)
+        if self.scaling is None:
+            return theirs
+        return make_pipeline(theirs, FunctionTransformer(numeric), Scaler(self.scaling))
 
 
 def numeric(X: Any) -> np.ndarray:
@@ -101,11 +121,16 @@ def numeric(X: Any) -> np.ndarray:
     if isinstance(X, np.ndarray) and X.dtype == np.float64 and X.size and np.isfinite(X).all():
         return np.asarray(X)  # the same answer, without check_array's quarter of a millisecond
     with input_errors():
-        return check_array(X.toarray() if hasattr(X, "toarray") else X, dtype=np.float64)
+        dense = X.toarray() if hasattr(X, "toarray") else X
+        return check_array(dense, dtype=np.float64)
 
 
 def _seeded(step: Any, random_state: Any) -> Any:
     """Return a fresh copy of the step, in which our seed fills any that was left unset."""
     step = clone(step)
-    unset = [k for k, v in step.get_params().items() if k.endswith("random_state") and v is None]
+    unset = [
+        name
+        for name, value in step.get_params().items()
+        if name.endswith("random_state") and value is None
+    ]
     return step.set_params(**dict.fromkeys(unset, random_state))

@@ -13,17 +13,22 @@ from scipy.optimize import minimize
 
 from triptych.pnn import kernels
 
+# The penalties and the other constants were chosen on the tables of pnn/widths, among others.
 FLOOR = 0.02  # the loss is −log(p + FLOOR)
 MEMBERS = 10  # metrics whose networks are averaged
 SCATTER = 1.0  # each starts from its own log weights, drawn evenly from this far either side of 0
-#: The most columns that one metric weighs, drawn at random, and of those the most that it mixes.
-WEIGHED, MIXED = 500, 64
 PENALTY = 1.0, 3.0  # on the log weights and on the mixing, each in units of one row's loss
-STEPS = 10, 15  # of L-BFGS, for each; stopping so early is a further guard against overfitting
-#: The loss stores at most STORED rows, and labels a third of them, or ASKED if that is more.
-ASKED, STORED = 600, 6000
+# Steps of L-BFGS. Stopping so early is a further guard against overfitting.
+WEIGHT_STEPS = 10
+MIXING_STEPS = 15
 
-_BLOCK = 2**17  # kernels held at once, which fit in the cache
+MAX_WEIGHTED = 500  # columns that one metric weights, drawn at random
+MAX_MIXED = 64  # of those, the heaviest, which it mixes
+MAX_STORED = 6000  # rows that the loss stores, drawn at random
+MIN_QUERIES = 600  # it scores a third of the stored rows, or this many if that is more
+
+_KERNELS_PER_BLOCK = 2**17  # held at once, which fit in the cache
+_MAX_PARAMETER = 8  # in size; a line search can overshoot far enough to overflow
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,23 @@ class LeaveOneOut:
     """The mean of −log(p + FLOOR), where p is a row's own class's share of the others' kernels.
 
     A row's whole group is left out with it. A long table is sampled.
+
+    Attributes
+    ----------
+    stored
+        The numbers of the table's rows that are used, sorted by class.
+    queries
+        The places in `stored` of the rows that are scored.
     """
 
     def __init__(self, y: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator) -> None:
-        sample = rng.permutation(len(y))[:STORED]
-        codes = np.unique(y[sample], return_inverse=True)[1]
+        sample = rng.permutation(len(y))[:MAX_STORED]
+        _, codes = np.unique(y[sample], return_inverse=True)
         order = np.argsort(codes, kind="stable")
-        self.stored, self.codes = sample[order], codes[order]
-        self.asked = np.flatnonzero(order < max(ASKED, len(order) // 3))
+        n_queries = max(MIN_QUERIES, len(sample) // 3)
+        self.stored = sample[order]
+        self.queries = np.flatnonzero(order < n_queries)  # those that were drawn first
+        self.codes = codes[order]
         self.starts = np.r_[0, np.bincount(codes).cumsum()]
         self.groups = self.stored if groups is None else groups[self.stored]
 
@@ -58,30 +72,39 @@ class LeaveOneOut:
         Given those `rows` as they were, where `mapped = rows @ M`, it also returns a matrix H
         such that the loss's gradient in M is `(H.T @ rows + rows.T @ H) @ M`.
         """
-        norms, step = 0.5 * (mapped * mapped).sum(axis=1), max(32, _BLOCK // len(mapped))
-        loss, pulls, pulled = 0.0, np.zeros(len(mapped)), []
-        for asked in np.split(self.asked, range(step, len(self.asked), step)):
-            block = mapped[asked] @ mapped.T
-            terms = self.codes, self.starts, self.groups, FLOOR, pulls
-            loss += kernels.neighbour_loss(block, norms, asked, *terms)
+        n_queries = len(self.queries)
+        block_size = max(32, _KERNELS_PER_BLOCK // len(mapped))
+        half_norms = 0.5 * (mapped * mapped).sum(axis=1)
+        loss = 0.0
+        column_sums = np.zeros(len(mapped))
+        slopes_times_rows = []
+        for start in range(0, n_queries, block_size):
+            queries = self.queries[start : start + block_size]
+            block = mapped[queries] @ mapped.T  # (queries, stored rows)
+            loss += kernels.neighbour_loss(
+                block, half_norms, queries, self.codes, self.starts, self.groups, FLOOR, column_sums
+            )
             if rows is not None:
-                pulled.append(block @ rows)
+                slopes_times_rows.append(block @ rows)  # the block now holds the slopes
         if rows is None:
-            return loss / len(self.asked), None
-        half = -0.5 * pulls[:, None] * rows
-        half[self.asked] += np.vstack(pulled)
-        return loss / len(self.asked), half / len(self.asked)
+            return loss / n_queries, None
+        H = -0.5 * column_sums[:, None] * rows
+        H[self.queries] += np.vstack(slopes_times_rows)
+        return loss / n_queries, H / n_queries
 
     def best_scale(self, rows: np.ndarray) -> tuple[float, float]:
-        """Return the least loss of the `stored` rows over a ladder of scales, and that scale."""
-        ladder = np.geomspace(0.7, 11, 7) / np.sqrt(rows.shape[1])
-        return min((round(self(scale * rows)[0], 9), scale) for scale in ladder)
+        """Return the least loss of the `stored` rows over a few scales, and that scale."""
+        scales = np.geomspace(0.7, 11, 7) / np.sqrt(rows.shape[1])
+        # Rounded, so that a tie goes to the smallest scale on every processor.
+        losses = [round(self(scale * rows)[0], 9) for scale in scales]
+        return min(zip(losses, scales, strict=True))
 
 
 def least_loss(tables: Iterable[np.ndarray], y: np.ndarray, groups: np.ndarray | None) -> int:
     """Return which of several forms of a table has the least leave-one-out loss, or the first."""
     loss = LeaveOneOut(y, groups, np.random.default_rng(0))
-    return int(np.argmin([loss.best_scale(rows[loss.stored])[0] for rows in tables]))
+    losses = [loss.best_scale(rows[loss.stored])[0] for rows in tables]
+    return int(np.argmin(losses))
 
 
 def learn_metric(
@@ -100,46 +123,78 @@ def learn_metric(
     """
     rng = np.random.default_rng(seed)
     loss = LeaveOneOut(y, groups, rng)
+    weight_penalty, mixing_penalty = np.divide(PENALTY, len(loss.queries))
+
     # A constant column must get no weight, since it may vary in new rows.
-    columns = rng.permutation(np.flatnonzero(np.ptp(rows[loss.stored], axis=0)))[:WEIGHED]
-    if not len(columns):
-        return Metric(np.array([0]), np.zeros((1, 1)))
+    varying = np.flatnonzero(np.ptp(rows[loss.stored], axis=0))
+    if len(varying) == 0:
+        return Metric(columns=np.array([0]), matrix=np.zeros((1, 1)))
+    columns = rng.permutation(varying)[:MAX_WEIGHTED]
     X = rows[np.ix_(loss.stored, columns)]
-    X -= X.mean(axis=0)
-    start = np.exp(scatter * rng.uniform(-1, 1, len(columns)))
-    start /= np.sqrt(np.mean(start**2))
-    start *= loss.best_scale(X * start)[1]
-    on_weights, on_mixing = np.divide(PENALTY, len(loss.asked))
+    X -= X.mean(axis=0)  # distances from dot products are accurate only near the origin
 
-    def of_weights(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, spread = start * np.exp(logs), logs - logs.mean()
-        value, half = loss(X * weights, X)
-        slope = 2 * weights**2 * (half * X).sum(axis=0)
-        return value + on_weights * spread @ spread, slope + 2 * on_weights * spread
-
-    weights = start * np.exp(_descend(of_weights, len(columns), STEPS[0]))
+    start = _random_weights(loss, X, scatter, rng)
+    weights = _learn_weights(loss, X, start, weight_penalty)
     if not mix:
-        return Metric(columns, np.diag(weights))
-    kept = np.sort(np.argsort(-weights, kind="stable")[:MIXED])
-    weighted, identity = X[:, kept] * weights[kept], np.eye(len(kept))
+        return Metric(columns=columns, matrix=np.diag(weights))
 
-    def of_mixing(change: np.ndarray) -> tuple[float, np.ndarray]:
+    heaviest = np.sort(np.argsort(-weights, kind="stable")[:MAX_MIXED])
+    mixing = _learn_mixing(loss, X[:, heaviest] * weights[heaviest], mixing_penalty)
+    return Metric(columns=columns[heaviest], matrix=weights[heaviest, None] * mixing)
+
+
+def _random_weights(
+    loss: LeaveOneOut, X: np.ndarray, scatter: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Return a weight for each column, in random proportions and at their best common scale."""
+    weights = np.exp(scatter * rng.uniform(-1, 1, X.shape[1]))
+    weights /= np.sqrt(np.mean(weights**2))
+    _, scale = loss.best_scale(X * weights)
+    return weights * scale
+
+
+def _learn_weights(
+    loss: LeaveOneOut, X: np.ndarray, start: np.ndarray, penalty: float
+) -> np.ndarray:
+    """Return a weight for each column. The penalty is on changing the proportions of `start`."""
+
+    def penalised_loss(log_factors: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = start * np.exp(log_factors)
+        value, H = loss(X * weights, X)
+        gradient = 2 * weights**2 * (H * X).sum(axis=0)
+        centred = log_factors - log_factors.mean()
+        return value + penalty * centred @ centred, gradient + 2 * penalty * centred
+
+    log_factors = _descend(penalised_loss, len(start), WEIGHT_STEPS)
+    return start * np.exp(log_factors)
+
+
+def _learn_mixing(loss: LeaveOneOut, X: np.ndarray, penalty: float) -> np.ndarray:
+    """Return a matrix that combines the columns. The penalty is on leaving the identity."""
+    identity = np.eye(X.shape[1])
+
+    def penalised_loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         mixing = identity + change.reshape(identity.shape)
-        value, half = loss(weighted @ mixing, weighted)
-        product = half.T @ weighted
-        slope = ((product + product.T) @ mixing).ravel()
-        return value + on_mixing * change @ change, slope + 2 * on_mixing * change
+        value, H = loss(X @ mixing, X)
+        product = H.T @ X
+        gradient = ((product + product.T) @ mixing).ravel()
+        return value + penalty * change @ change, gradient + 2 * penalty * change
 
-    change = _descend(of_mixing, identity.size, STEPS[1]).reshape(identity.shape)
-    return Metric(columns[kept], weights[kept, None] * (identity + change))
+    change = _descend(penalised_loss, identity.size, MIXING_STEPS)
+    return identity + change.reshape(identity.shape)
 
 
 def _descend(function: Callable[..., Any], size: int, steps: int) -> np.ndarray:
-    """Return where a few steps of L-BFGS lead from zero."""
+    """Return where a few steps of L-BFGS lead from zero. `function` gives a value and gradient."""
 
-    def guarded(x: np.ndarray) -> Any:
-        return function(x.clip(-8, 8))  # a line search can overshoot far enough to overflow
+    def clipped(x: np.ndarray) -> np.ndarray:
+        return x.clip(-_MAX_PARAMETER, _MAX_PARAMETER)
 
-    options = {"maxiter": steps, "maxfun": steps, "ftol": 1e-4}
-    found = minimize(guarded, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
-    return found.x.clip(-8, 8)
+    found = minimize(
+        lambda x: function(clipped(x)),
+        np.zeros(size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": steps, "maxfun": steps, "ftol": 1e-4},
+    )
+    return clipped(found.x)

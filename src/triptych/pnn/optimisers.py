@@ -13,8 +13,14 @@ from triptych import InputError
 #: Maps a population, one point in each row, to one fitness for each. Lower is better.
 Objective = Callable[[np.ndarray], np.ndarray]
 
-REDRAW = 0.03  # z of Li et al. (2020)
+REDRAW = 0.03  # the chance that a slime mould agent starts afresh: z of Li et al. (2020)
 GRID_POINTS = 40
+# The particle swarm's constriction, χ and χφ/2 for φ = 4.1 (Clerc and Kennedy, 2002).
+_INERTIA = 0.7298
+_ACCELERATION = 1.4962
+# The genetic algorithm mutates one coordinate of a child on average, or fewer if it has few.
+_MAX_MUTATION_RATE = 0.2
+_MUTATION_SIZE = 0.1  # the standard deviation at the start, as a share of the box
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Search:
     positions: np.ndarray  # indexed by population, agent and coordinate
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Run:
     """What all searches share: the box, the budget and the record."""
 
@@ -42,13 +48,17 @@ class _Run:
     rng: np.random.Generator
     start: np.ndarray | None
     best: np.ndarray = field(init=False)
+    best_fitness: float = np.inf
     history: list[float] = field(default_factory=list)
     positions: list[np.ndarray] = field(default_factory=list)
 
     def draw(self, count: int) -> np.ndarray:
-        return self.lower + (self.upper - self.lower) * self.rng.random((count, len(self.lower)))
+        """Return points drawn evenly from the box."""
+        shares = self.rng.random((count, len(self.lower)))
+        return self.lower + (self.upper - self.lower) * shares
 
     def begin(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the starting population and its fitness."""
         x = self.draw(self.population)
         if self.start is not None:
             x[0] = self.start
@@ -60,20 +70,27 @@ class _Run:
         fitness = np.array(self.objective(x), dtype=np.float64)
         if fitness.shape != (len(x),) or not np.isfinite(fitness).all():
             raise InputError("The objective must return one finite number for each row.")
-        leader, so_far = fitness.argmin(), self.history[-1] if self.history else np.inf
-        if fitness[leader] < so_far:
-            self.best, so_far = x[leader].copy(), float(fitness[leader])
-        self.history.append(so_far)
+        leader = fitness.argmin()
+        if fitness[leader] < self.best_fitness:
+            self.best = x[leader].copy()
+            self.best_fitness = float(fitness[leader])
+        self.history.append(self.best_fitness)
         self.positions.append(x)
         return x, fitness
 
     def countdown(self) -> Iterator[float]:
         """Yield 1 − t/T for each iteration t, until the budget or the patience runs out."""
-        wait = self.patience or self.iterations
         for t in range(1, self.iterations + 1):
-            if t > wait and self.history[-1 - wait] - self.history[-1] <= self.tolerance:
+            if self.has_stalled():
                 return
             yield 1 - t / self.iterations
+
+    def has_stalled(self) -> bool:
+        """Say whether the last `patience` iterations have gained no more than `tolerance`."""
+        if self.patience is None or len(self.history) <= self.patience:
+            return False
+        gain = self.history[-1 - self.patience] - self.best_fitness
+        return gain <= self.tolerance
 
 
 def _search(
@@ -90,21 +107,61 @@ def _search(
     start: ArrayLike | None = None,
     **options: Any,
 ) -> Search:
-    low, high = (np.array(bound, dtype=np.float64, ndmin=1) for bound in (lower, upper))
-    first = None if start is None else np.array(start, dtype=np.float64, ndmin=1)
-    if low.ndim > 1 or low.shape != high.shape or not np.isfinite([low, high]).all():
-        raise InputError("lower and upper must each hold one finite number for every coordinate.")
-    if (low > high).any():
-        raise InputError("A lower bound is above its upper bound.")
-    if first is not None and (first.shape != low.shape or not np.isfinite(first).all()):
-        raise InputError("start must hold one finite number for every coordinate.")
+    """Check the arguments, let `method` move the agents, and return the record."""
+    lower = _as_point(lower)
+    upper = _as_point(upper)
+    start = None if start is None else _as_point(start)
+    _check_box(lower, upper, start)
     check_budget(population, iterations, patience, tolerance)
-    run = _Run(objective, low, high, population, iterations, patience, tolerance, rng, first)
-    method(run, **options)
-    evaluations = sum(map(len, run.positions))
-    return Search(
-        run.best, run.history[-1], np.array(run.history), evaluations, np.array(run.positions)
+    run = _Run(
+        objective=objective,
+        lower=lower,
+        upper=upper,
+        population=population,
+        iterations=iterations,
+        patience=patience,
+        tolerance=tolerance,
+        rng=rng,
+        start=start,
     )
+    method(run, **options)
+    return Search(
+        x=run.best,
+        fitness=run.best_fitness,
+        history=np.array(run.history),
+        evaluations=sum(len(x) for x in run.positions),
+        positions=np.array(run.positions),
+    )
+
+
+def _as_point(coordinates: ArrayLike) -> np.ndarray:
+    return np.array(coordinates, dtype=np.float64, ndmin=1)
+
+
+def _check_box(lower: np.ndarray, upper: np.ndarray, start: np.ndarray | None) -> None:
+    if lower.ndim > 1 or lower.shape != upper.shape or not np.isfinite([lower, upper]).all():
+        raise InputError("lower and upper must each hold one finite number for every coordinate.")
+    if (lower > upper).any():
+        raise InputError("A lower bound is above its upper bound.")
+    if start is not None and (start.shape != lower.shape or not np.isfinite(start).all()):
+        raise InputError("start must hold one finite number for every coordinate.")
+
+
+def check_budget(
+    population: int, iterations: int, patience: int | None, tolerance: float, *, fewest: int = 0
+) -> None:
+    """Refuse a budget that no search can keep, or one of fewer than `fewest` iterations."""
+    _check_count("population", population, least=2)
+    _check_count("iterations", iterations, least=fewest)
+    if patience is not None:
+        _check_count("patience", patience, least=1)
+    if not isinstance(tolerance, int | float | np.number) or not tolerance >= 0:  # NaN fails too
+        raise InputError(f"tolerance must be a number, 0 or more; got {tolerance!r}.")
+
+
+def _check_count(name: str, count: Any, *, least: int) -> None:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise InputError(f"{name} must be a whole number, {least} or more; got {count!r}.")
 
 
 def recorded(
@@ -114,49 +171,54 @@ def recorded(
 
     Its objective takes a population, or one point alone.
     """
-    points, values = list[np.ndarray](), list[float]()
+    points: list[np.ndarray] = []
+    values: list[float] = []
 
-    def watched(x: ArrayLike) -> Any:
+    def recording_objective(x: ArrayLike) -> Any:
         tried = np.clip(np.reshape(x, (-1, len(lower))), lower, upper)
         fitness = objective(tried)
         points.extend(tried)
         values.extend(fitness)
         return fitness if np.ndim(x) == 2 else float(fitness[0])
 
-    if isinstance(found := optimiser(watched, lower, upper, **options), Search):
+    found = optimiser(recording_objective, lower, upper, **options)
+    if isinstance(found, Search):
         return found
     if not points:
         raise InputError("The function given as `search` never called its objective.")
     if options["start"] is not None:
-        watched(options["start"])
-    size, best = options["population"], int(np.argmin(values))
-    padding = -len(points) % size  # the last population may be short
-    history = np.minimum.accumulate(values + values[-1:] * padding)[size - 1 :: size]
-    positions = np.reshape(points + points[-1:] * padding, (-1, size, len(lower)))
-    return Search(points[best], values[best], history, len(points), positions)
+        recording_objective(options["start"])
+    return _as_search(points, values, options["population"])
 
 
-def check_budget(
-    population: int, iterations: int, patience: int | None, tolerance: float, *, fewest: int = 0
-) -> None:
-    """Refuse a budget that no search can keep, or one of fewer than `fewest` iterations."""
-    counts = [("population", population, 2), ("iterations", iterations, fewest)]
-    if patience is not None:
-        counts.append(("patience", patience, 1))
-    for name, count, least in counts:
-        if not isinstance(count, int | np.integer) or count < least:
-            raise InputError(f"{name} must be a whole number, {least} or more; got {count!r}.")
-    if not isinstance(tolerance, int | float | np.number) or not tolerance >= 0:
-        raise InputError(f"tolerance must be a number, 0 or more; got {tolerance!r}.")
+def _as_search(points: list[np.ndarray], values: list[float], population: int) -> Search:
+    """Deal points into populations, in order. The last point is repeated to fill the last one."""
+    n_missing = -len(points) % population
+    positions = np.array(points + [points[-1]] * n_missing)
+    best_so_far = np.minimum.accumulate(values + [values[-1]] * n_missing)
+    best = np.argmin(values)
+    return Search(
+        x=points[best],
+        fitness=values[best],
+        history=best_so_far[population - 1 :: population],
+        evaluations=len(points),
+        positions=positions.reshape(-1, population, positions.shape[1]),
+    )
+
+
+# The methods. In each, `x` is the population, (agents, coordinates).
 
 
 def sma_weights(fitness: np.ndarray, r: np.ndarray) -> np.ndarray:
     """Return the slime mould weight W for each agent and coordinate, from uniform draws `r`."""
     order = fitness.argsort(kind="stable")
-    best, worst = fitness[order[0]], fitness[order[-1]]
-    size = np.log10((fitness - best) / ((worst - best) or 1) + 1)
-    size[order[len(order) // 2 :]] *= -1
-    return 1 + r * size[:, None]
+    best = fitness[order[0]]
+    worst = fitness[order[-1]]
+    spread = worst - best if worst > best else 1
+    change = np.log10((fitness - best) / spread + 1)
+    worse_half = order[len(order) // 2 :]
+    change[worse_half] *= -1
+    return 1 + r * change[:, None]
 
 
 def sma_step(
@@ -173,9 +235,13 @@ def sma_step(
     `draws` stacks five uniform arrays shaped like `x`. They choose the move, the step factors vb
     and vc, and the two random agents A and B.
     """
-    vb, vc = np.arctanh(remaining) * (2 * draws[1] - 1), remaining * (2 * draws[2] - 1)
-    x_a, x_b = x[(draws[3:] * len(x)).astype(np.intp), np.arange(x.shape[1])]
-    return np.where(draws[0] < p[:, None], best + vb * (weights * x_a - x_b), vc * x)
+    n_agents, n_coordinates = x.shape
+    approaches = draws[0] < p[:, None]
+    vb = np.arctanh(remaining) * (2 * draws[1] - 1)
+    vc = remaining * (2 * draws[2] - 1)
+    partners = (draws[3:] * n_agents).astype(np.intp)  # A and B, drawn afresh for each coordinate
+    x_a, x_b = x[partners, np.arange(n_coordinates)]
+    return np.where(approaches, best + vb * (weights * x_a - x_b), vc * x)
 
 
 def _sma(run: _Run, *, recentre: bool = False, rescale: bool = False, flip: bool = False) -> None:
@@ -186,56 +252,75 @@ def _sma(run: _Run, *, recentre: bool = False, rescale: bool = False, flip: bool
     """
     x, fitness = run.begin()
     for remaining in run.countdown():
-        draws = run.rng.random((7, *x.shape))
+        draws = run.rng.random((7, *x.shape))  # five for the step, one for W and one for redrawing
         weights = sma_weights(fitness, -draws[5] if flip else draws[5])
-        gap = fitness - run.history[-1]
-        unit = max(np.sort(gap)[len(gap) // 2], 1e-100) if rescale else 1.0
-        p = np.tanh(gap / unit)
+
+        gap = fitness - run.best_fitness
+        if rescale:
+            median_gap = np.sort(gap)[len(gap) // 2]
+            gap = gap / max(median_gap, 1e-100)
+        p = np.tanh(gap)
+
         origin = run.best if recentre else 0.0
         x = origin + sma_step(x - origin, run.best - origin, weights, p, remaining, draws[:5])
-        redrawn = draws[6, :, 0] < REDRAW
-        if redrawn.any():
-            x[redrawn] = run.draw(redrawn.sum())
+        is_redrawn = draws[6, :, 0] < REDRAW
+        if is_redrawn.any():
+            x[is_redrawn] = run.draw(is_redrawn.sum())
         x, fitness = run.evaluate(x)
 
 
 def _pso(run: _Run) -> None:
     """Particle swarm optimisation, with the constriction of Clerc and Kennedy (2002)."""
-    x, fitness = run.begin()
-    velocity, own, own_fitness = np.zeros_like(x), x.copy(), fitness
+    x, own_best_fitness = run.begin()
+    own_best = x.copy()
+    velocity = np.zeros_like(x)
     for _ in run.countdown():
-        pulls = run.rng.random((2, *x.shape))
-        velocity = 0.7298 * velocity + 1.4962 * (pulls[0] * (own - x) + pulls[1] * (run.best - x))
+        draws = run.rng.random((2, *x.shape))
+        pull = draws[0] * (own_best - x) + draws[1] * (run.best - x)
+        velocity = _INERTIA * velocity + _ACCELERATION * pull
         moved, fitness = run.evaluate(x + velocity)
-        x, velocity = moved, moved - x  # a wall takes away the speed that would have crossed it
-        better = fitness < own_fitness
-        own[better], own_fitness[better] = x[better], fitness[better]
+        velocity = moved - x  # a wall takes away the speed that would have crossed it
+        x = moved
+        is_better = fitness < own_best_fitness
+        own_best[is_better] = x[is_better]
+        own_best_fitness[is_better] = fitness[is_better]
 
 
 def _ga(run: _Run) -> None:
-    """A genetic algorithm: tournaments of two, blended children, mutation and one elite."""
+    """A genetic algorithm: tournaments of two, blend crossover, mutation and one elite."""
     x, fitness = run.begin()
+    n_agents, n_coordinates = x.shape
+    mutation_rate = min(_MAX_MUTATION_RATE, 1 / n_coordinates)
     for remaining in run.countdown():
-        one, other = run.rng.integers(len(x), size=(2, 2, len(x)))
-        mother, father = x[np.where(fitness[one] <= fitness[other], one, other)]
-        blend, chance = run.rng.random((2, *x.shape))
-        children = mother + (2 * blend - 0.5) * (father - mother)
-        mutation = 0.1 * remaining * (run.upper - run.lower) * run.rng.standard_normal(x.shape)
-        children += mutation * (chance < min(0.2, 1 / x.shape[1]))
+        one, other = run.rng.integers(n_agents, size=(2, 2, n_agents))  # each (parents, children)
+        winners = np.where(fitness[one] <= fitness[other], one, other)
+        mother, father = x[winners]
+
+        # A child lies between its parents, or beyond either by up to half their distance apart.
+        draws = run.rng.random((2, *x.shape))
+        children = mother + (2 * draws[0] - 0.5) * (father - mother)
+
+        mutation_size = _MUTATION_SIZE * remaining * (run.upper - run.lower)
+        mutation = mutation_size * run.rng.standard_normal(x.shape)
+        children += np.where(draws[1] < mutation_rate, mutation, 0)
+
         children[0] = run.best
         x, fitness = run.evaluate(children)
 
 
 def _grid(run: _Run) -> None:
     """Forty even steps, then `start`. Two or three coordinates share them; more move together."""
-    d = len(run.lower)
-    if d <= 3:
-        steps = np.linspace(0, 1, int(GRID_POINTS ** (1 / d)))
-        shares = np.stack(np.meshgrid(*[steps] * d), axis=-1).reshape(-1, d)
+    n_coordinates = len(run.lower)
+    if n_coordinates <= 3:
+        steps = np.linspace(0, 1, int(GRID_POINTS ** (1 / n_coordinates)))
+        lattice = np.meshgrid(*[steps] * n_coordinates)
+        shares = np.stack(lattice, axis=-1).reshape(-1, n_coordinates)
     else:
         shares = np.linspace(0, 1, GRID_POINTS)[:, None]
     points = run.lower + (run.upper - run.lower) * shares
-    run.evaluate(points if run.start is None else np.vstack([points, run.start]))
+    if run.start is not None:
+        points = np.vstack([points, run.start])
+    run.evaluate(points)
 
 
 def _random(run: _Run) -> None:

@@ -12,7 +12,7 @@ from triptych.pnn.classifier import PNNClassifier
 from triptych.report import panels
 from triptych.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY
 
-_CLASS_STYLES = ((BLUE, "o"), (ORANGE, "^"), (GREEN, "s"))
+_CLASS_STYLES = ((BLUE, "o"), (ORANGE, "^"), (GREEN, "s"))  # each class's colour and marker
 
 #: What each search is called in the book, and the colour that goes with that name.
 SEARCH_NAMES = {
@@ -24,9 +24,15 @@ SEARCH_NAMES = {
     "sma-repaired": "Repaired SMA",
     "gradient": "Gradient",
 }
-SEARCH_COLOURS = dict(
-    zip(SEARCH_NAMES.values(), (GREY, SKY, ORANGE, GREEN, RED, BLUE, PURPLE), strict=True)
-)
+SEARCH_COLOURS = {
+    SEARCH_NAMES["grid"]: GREY,
+    SEARCH_NAMES["random"]: SKY,
+    SEARCH_NAMES["ga"]: ORANGE,
+    SEARCH_NAMES["pso"]: GREEN,
+    SEARCH_NAMES["sma"]: RED,
+    SEARCH_NAMES["sma-repaired"]: BLUE,
+    SEARCH_NAMES["gradient"]: PURPLE,
+}
 
 
 def plot_layers(
@@ -35,9 +41,10 @@ def plot_layers(
     """Draw the layers along one feature; `kernels` has a column for each sample in `y`."""
     figure, (pattern, summation, decision) = panels(3, height=4.8, sharex=True)
     for k, label in enumerate(np.unique(y)):
-        own, colour = kernels[:, y == label], _CLASS_STYLES[k][0]
-        pattern.plot(x, own, color=colour, linewidth=0.9)
-        summation.plot(x, own.mean(axis=1), color=colour, label=label)
+        colour, _ = _CLASS_STYLES[k]
+        class_kernels = kernels[:, y == label]
+        pattern.plot(x, class_kernels, color=colour, linewidth=0.9)
+        summation.plot(x, class_kernels.mean(axis=1), color=colour, label=label)
         decision.plot(x, probabilities[:, k], color=colour)
         wins = probabilities.argmax(axis=1) == k
         decision.fill_between(x, 0, 1, where=wins, color=colour, alpha=0.15, linewidth=0)
@@ -53,27 +60,38 @@ def plot_regions(networks: Mapping[str, PNNClassifier], names: tuple[str, str]) 
     """Draw the decisions of networks with two features and up to three classes, outliers aside."""
     figure, axes = panels(1, len(networks), height=3.2, sharex=True, sharey=True, squeeze=False)
     for axis, (title, network) in zip(axes[0], networks.items(), strict=True):
-        points, labels = network.patterns_, network.classes_.repeat(network.class_count_)
-        low, high = np.percentile(points, [4, 96], axis=0) + np.array([[-0.5], [0.5]])
-        u, v = np.meshgrid(*np.linspace(low, high, 160).T)
-        chosen = network.predict(np.c_[u.ravel(), v.ravel()]).reshape(u.shape)
-        for k, label in enumerate(network.classes_):
-            colour, marker = _CLASS_STYLES[k]
-            axis.contourf(u, v, chosen == label, levels=[0.5, 1.5], colors=[colour], alpha=0.2)
-            own = points[labels == label].T
-            axis.scatter(*own, s=9, color=colour, marker=marker, linewidth=0, label=label)
-        axis.set(title=title, xlabel=names[0], xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    axes[0, 0].set_ylabel(names[1])
-    key = axes[0, 0].get_legend_handles_labels()
-    figure.legend(*key, loc="outside upper right", ncols=3, markerscale=2)
+        _draw_regions(axis, network)
+        axis.set(title=title, xlabel=names[0])
+    first = axes[0, 0]
+    first.set_ylabel(names[1])
+    handles, labels = first.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper right", ncols=3, markerscale=2)
     return figure
+
+
+def _draw_regions(axis: Axes, network: PNNClassifier) -> None:
+    """Shade where each class wins, and mark the stored samples."""
+    points = network.patterns_
+    labels = network.classes_.repeat(network.class_count_)
+    low = np.percentile(points, 4, axis=0) - 0.5
+    high = np.percentile(points, 96, axis=0) + 0.5
+    u, v = np.meshgrid(np.linspace(low[0], high[0], 160), np.linspace(low[1], high[1], 160))
+    chosen = network.predict(np.c_[u.ravel(), v.ravel()]).reshape(u.shape)
+    for k, label in enumerate(network.classes_):
+        colour, marker = _CLASS_STYLES[k]
+        axis.contourf(u, v, chosen == label, levels=[0.5, 1.5], colors=[colour], alpha=0.2)
+        members = points[labels == label]
+        axis.scatter(*members.T, s=9, color=colour, marker=marker, linewidth=0, label=label)
+    axis.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
 
 
 def draw_band(axis: Axes, x: np.ndarray, shares: np.ndarray, label: str, colour: str) -> None:
     """Draw the mean ± one standard deviation of the rows of `shares`, on a logarithmic x axis."""
-    mean, sd = shares.mean(axis=0), shares.std(axis=0, ddof=1)
+    mean = shares.mean(axis=0)
+    sd = shares.std(axis=0, ddof=1)
+    low, high = np.clip([mean - sd, mean + sd], 0, 1)
     axis.semilogx(x, mean, color=colour, label=label)
-    axis.fill_between(x, *np.clip([mean - sd, mean + sd], 0, 1), color=colour, alpha=0.15, lw=0)
+    axis.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
     axis.xaxis.set_major_formatter("{x:g}")
     axis.locator_params(axis="y", steps=[1, 2, 5, 10])
     axis.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -84,21 +102,24 @@ def plot_path(widths: np.ndarray, errors: np.ndarray, tried: np.ndarray, colour:
     figure, (curve, path) = panels(2, height=4.0, sharex=True, height_ratios=[2, 3])
     curve.semilogx(widths, 100 * errors, color=INK, linewidth=1.2)
     curve.set_ylabel("Cross-validated\nerror (%)")
-    path.scatter(tried, np.indices(tried.shape)[0], s=9, color=colour, alpha=0.45, linewidth=0)
+    iteration = np.indices(tried.shape)[0]
+    path.scatter(tried, iteration, s=9, color=colour, alpha=0.45, linewidth=0)
     path.set(xlabel="Width σ (standard deviations)", ylabel="Iteration")
     path.invert_yaxis()
     path.locator_params(axis="y", integer=True)
     path.xaxis.set_major_formatter("{x:g}")
-    path.xaxis.set_minor_formatter("{x:g}" if widths[-1] < 10 * widths[0] else "")
+    is_within_a_decade = widths[-1] < 10 * widths[0]  # so there may be no major tick to label
+    path.xaxis.set_minor_formatter("{x:g}" if is_within_a_decade else "")
     return figure
 
 
 def plot_gains(gains: pd.DataFrame, label: str, rows: int = 1) -> Figure:
     """Draw the columns `mean` ± `margin` of a table indexed by panel and then by method."""
-    titles, methods = (gains.index.unique(level) for level in (0, 1))
+    titles = gains.index.unique(level=0)
+    methods = gains.index.unique(level=1)
+    columns = len(titles) // rows
     height = 0.5 + rows * (0.6 + 0.24 * len(methods))
-    shape = rows, len(titles) // rows
-    figure, axes = panels(*shape, height=height, sharex="row", sharey=True, squeeze=False)
+    figure, axes = panels(rows, columns, height=height, sharex="row", sharey=True, squeeze=False)
     for axis, title in zip(axes.flat, titles, strict=True):
         axis.axvline(0, color=GREY, linewidth=0.8)
         for row, method in enumerate(methods):

@@ -8,16 +8,22 @@ from typing import Any
 import numba
 from threadpoolctl import ThreadpoolController
 
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+from triptych.cores import count_cores
 
-_TASK = 2**22  # kernels in one thread's task: some tens of milliseconds
+#: The threads to use. numba's count obeys NUMBA_NUM_THREADS, but not a container's quota.
+THREADS: int = min(numba.config.NUMBA_NUM_THREADS, count_cores())  # type: ignore[attr-defined]
+
+# Work is measured in kernels, one for each pair of a query and a stored row.
+_KERNELS_PER_TASK = 2**22  # some tens of milliseconds
+_FEWEST_TO_SHARE = _KERNELS_PER_TASK // 4  # less work than this is done in the caller's thread
+
 _thread_pools = cache(ThreadpoolController)
 
 
 def share(work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], kernels: int) -> list[Any]:
     """Return `work(*task)` for each task. Together they cost this many `kernels`."""
     with _thread_pools().limit(limits=1, user_api="blas"):
-        if min(THREADS, len(tasks)) <= 1 or kernels < _TASK // 4:
+        if THREADS <= 1 or len(tasks) <= 1 or kernels < _FEWEST_TO_SHARE:
             return [work(*task) for task in tasks]
         with ThreadPoolExecutor(THREADS) as pool:
             return list(pool.map(lambda task: work(*task), tasks))
@@ -31,14 +37,16 @@ def share_rows(
     `sizes` gives each job's rows, and the kernels that one row costs. The slices do not depend
     on the number of threads, so neither does any sum over them.
     """
-    tasks = [
-        (job, slice(start, start + step))
-        for job, (rows, cost) in enumerate(sizes)
-        for step in [8 * max(2, _TASK // cost // 8)]
-        for start in range(0, rows, step)
-    ]
+    tasks = [(job, rows) for job, size in enumerate(sizes) for rows in _slices(*size)]
+    kernels = sum(n_rows * cost for n_rows, cost in sizes)
     results: list[list[Any]] = [[] for _ in sizes]
-    done = share(work, tasks, sum(rows * cost for rows, cost in sizes))
-    for (job, _), result in zip(tasks, done, strict=True):
+    for (job, _), result in zip(tasks, share(work, tasks, kernels), strict=True):
         results[job].append(result)
     return results
+
+
+def _slices(n_rows: int, cost: int) -> list[slice]:
+    """Cut rows into tasks. The compiled loops take eight rows at a time, so a task does too."""
+    n_blocks = max(2, _KERNELS_PER_TASK // cost // 8)
+    step = 8 * n_blocks
+    return [slice(start, start + step) for start in range(0, n_rows, step)]

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 
-import numba
 import numpy as np
 import pandas as pd
 from mealpy import SMA, FloatVar
@@ -20,14 +19,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from triptych.pnn import CrossValidatedError, TunedPNNClassifier, kernels, tune
+from triptych.pnn import CrossValidatedError, TunedPNNClassifier, kernels, threads, tune
 
 TABLE = pd.read_csv(OUTSIDE_DATA / "bearings" / "cwru_features.csv")
 X, Y = TABLE.drop(columns=["load_hp", "fault"]).to_numpy(), pd.factorize(TABLE.fault, sort=True)[0]
 FOLDS = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, Y))
 PAIRS = sum(len(train) * len(test) for train, test in FOLDS)
 FULL = {"patience": None, "prescan": False, "around_shared": False}
-BUDGET, SAMPLE, CORES = 30 * 101, 100, numba.config.NUMBA_NUM_THREADS
+BUDGET, SAMPLE, CORES = 30 * 101, 100, threads.THREADS
 
 
 class NumpyPNN(ClassifierMixin, BaseEstimator):
@@ -95,9 +94,9 @@ def race(widths, repeats):
     model = TunedPNNClassifier(widths=widths, cv=FOLDS, **FULL).set_params(iterations=1).fit(X, Y)
     model.set_params(iterations=100)
     seconds = {}
-    for threads in sorted({CORES, 1}, reverse=True):
-        numba.config.NUMBA_NUM_THREADS = threads
-        seconds[threads] = timed(lambda: model.fit(X, Y), repeats)[1]
+    for cores in sorted({CORES, 1}, reverse=True):  # one core comes last, and stays for the rest
+        threads.THREADS = cores
+        seconds[cores] = timed(lambda: model.fit(X, Y), repeats)[1]
     assert model.n_evaluations_ == BUDGET
 
     def row(method, times, sigmas=None, errors=None):

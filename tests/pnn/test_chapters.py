@@ -11,8 +11,8 @@ TINY = {"repeats": 3, "population": 4}
 def test_the_network_on_iris_is_about_flowers(rerun):
     run = rerun("pnn/network", dataset="iris", sigma=10, n_splits=6)
     assert run.answer.startswith("The iris table describes 150 iris flowers")
-    assert "masses" not in run.text
-    assert "malignant" not in run.text
+    for words in "masses", "malignant":  # which the default table brings
+        assert words not in run.text
     # So wide a kernel gives every row the same vote, and five rows cannot outvote thirty-five.
     assert "a network of width 10 " in run.answer
     assert "and 0% if it adds them up" in run.answer
@@ -20,29 +20,42 @@ def test_the_network_on_iris_is_about_flowers(rerun):
 
 def test_a_short_search_is_not_judged_on_iterations_that_it_never_reached(rerun):
     run = rerun("pnn/slime-mould", dataset="iris", iterations=5, patience=5, **TINY)
+    assert "On the iris table (iris flowers" in run.answer
     assert "of its 24 evaluations" in run.answer  # 4 agents, at the start and after 5 moves
     assert "too short to be stopped after 5 idle iterations" in run.answer
     assert run.claims["saved"] == 0
+    assert "These runs end before the source's second phase would begin." in run.text
     for words in "saves", "bearings":
         assert words not in run.answer
     for words in "after iteration", "by iteration 20", "e+0":
         assert words not in run.text
 
 
-def test_the_contest_on_one_table_speaks_of_one_table(rerun, tmp_path):
-    values = {"datasets": "yeast3,yeast3", "rival_repeats": 2, "iterations": 1}
-    run = rerun("pnn/experiments", tmp_path, **values, **TINY)
-    assert run.answer.startswith("Over 3 splits of yeast3, ")
+@pytest.fixture(scope="module")
+def contest(rerun, tmp_path_factory):
+    """A run of pnn/experiments on one table that is named twice, and the folder that it saved."""
+    folder = tmp_path_factory.mktemp("contest")
+    values = {"datasets": "wine,wine", "rival_repeats": 2, "iterations": 1}
+    return rerun("pnn/experiments", folder, **values, **TINY), folder
+
+
+def test_the_contest_on_one_table_speaks_of_one_table(contest):
+    run, _ = contest
+    assert run.answer.startswith("Over 3 splits of wine, the published slime mould ")
     assert "after 8 evaluations" in run.answer
     assert "simulated" not in run.answer
-    for words in "1 tables", "on single tables", "three thousand", "extra effort", "ten splits":
-        assert words not in run.text
-    saved = pd.read_csv(tmp_path / "runs.csv").groupby("method")["accuracy"].mean()
+    assert "points on average. The fewer the splits" in run.text  # with no range over tables
+    assert "1 tables" not in run.text
+
+
+def test_the_contests_saved_runs_give_its_answer(contest):
+    run, folder = contest
+    saved = pd.read_csv(folder / "runs.csv").groupby("method")["accuracy"].mean()
     assert run.claims["sma_gain"] == pytest.approx(saved["Published SMA"] - saved["Grid"])
 
 
-def test_a_lead_that_no_interval_confirms_is_doubted_at_once(rerun):
-    run = rerun("pnn/experiments", datasets="wine", rival_repeats=2, iterations=1, **TINY)
+def test_a_lead_that_no_interval_confirms_is_doubted_at_once(contest):
+    run, _ = contest
     assert run.claims["verdict"] != "ties with"
     assert "as a tie). That may be chance" in run.answer
 
@@ -51,8 +64,8 @@ def test_the_pitfalls_name_the_table_and_range_that_were_used(rerun):
     run = rerun("pnn/pitfalls", datasets="iris", iterations=1, lower=0.04, upper=0.5, **TINY)
     assert "The range of widths, on iris: " in run.answer
     assert "in place of 0.5," in run.answer
-    for words in "over the tables", "much too narrow", "second valley":
-        assert words not in run.text
+    assert "On iris, the wide range changes mean accuracy" in run.text
+    assert "second valley" not in run.text
 
 
 def test_widths_on_one_table_without_early_stopping(rerun):
@@ -61,20 +74,21 @@ def test_widths_on_one_table_without_early_stopping(rerun):
     assert "as a mean over 3 splits of iris. " in run.answer
     assert "With 2 useless columns" in run.answer
     assert "no swarm could stop early" in run.text
+    assert "the four swarms (GA, PSO and both SMAs) average " in run.text  # none is best or worst
     assert run.claims["longer_gain"] == run.claims["noisy_gain"]
-    for words in "by table", "worst on", "noisy tables", "wine", "simulated.":
+    for words in "by table", "wine", "simulated.":
         assert words not in run.text
 
 
 @pytest.mark.parametrize(
     ("chapter", "values", "message"),
     [
-        ("experiments", {"datasets": "[]"}, "datasets is empty"),
-        ("pitfalls", {"datasets": "[]"}, "datasets is empty"),
-        ("widths", {"datasets": "[]"}, "datasets is empty"),
+        ("experiments", {"datasets": []}, "datasets is empty"),
+        ("pitfalls", {"datasets": []}, "datasets is empty"),
+        ("widths", {"datasets": []}, "datasets is empty"),
         ("experiments", {"rival_repeats": 11}, "rival_repeats must be at most repeats"),
     ],
 )
-def test_impossible_values_are_refused_by_name(rerun, chapter, values, message):
+def test_impossible_values_are_refused_by_name(run_here, tmp_path, chapter, values, message):
     with pytest.raises(InputError, match=message):
-        rerun(f"pnn/{chapter}", **values)
+        run_here(f"pnn/{chapter}", tmp_path / "out", **values)

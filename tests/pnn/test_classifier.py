@@ -30,14 +30,16 @@ def split(name):
 
 def exact_log_proba(X, y, queries, sigma, priors="uniform"):
     """The textbook formula in 60-digit decimals, whose exponents do not underflow."""
-    X, result = np.asarray(X, dtype=float), []
+    X = np.asarray(X, dtype=float)
+    result = []
     columns = np.flatnonzero(np.ptp(X, axis=0))
     with localcontext(prec=60, Emin=-(10**17)):
         for query in np.asarray(queries, dtype=float):
             scores = []
             for label in np.unique(y):
                 widths = np.full(len(query), sigma[label] if isinstance(sigma, dict) else sigma)
-                members, total = X[np.asarray(y) == label], Decimal(0)
+                members = X[np.asarray(y) == label]
+                total = Decimal(0)
                 for row in members:
                     kernel = Decimal(1)
                     for j in columns:
@@ -52,8 +54,10 @@ def exact_log_proba(X, y, queries, sigma, priors="uniform"):
 @st.composite
 def problems(draw):
     """Small tables on a lattice, so that duplicate rows and constant columns are common."""
-    n, d = draw(st.integers(2, 10)), draw(st.integers(1, 3))
-    values, widths = st.integers(-8, 8).map(lambda k: k / 4), st.floats(-3, 2).map(lambda e: 10**e)
+    n = draw(st.integers(2, 10))
+    d = draw(st.integers(1, 3))
+    values = st.integers(-8, 8).map(lambda k: k / 4)
+    widths = st.floats(-3, 2).map(lambda e: 10**e)
     sigma = draw(
         widths
         | st.lists(widths, min_size=d, max_size=d)
@@ -75,7 +79,8 @@ def test_scikit_learn_conventions(estimator, check):
 )
 def test_hand_worked_case(priors, weight):
     # From x = 1, class a has samples 1 and 2 away, and class b has one 1 away.
-    a, b = weight * (0.60653066 + 0.13533528) / 2, 0.60653066
+    a = weight * (0.60653066 + 0.13533528) / 2
+    b = 0.60653066
     network = PNNClassifier(1, priors=priors).fit([[0], [2], [3]], ["a", "b", "a"])
     assert_allclose(network.predict_proba([[1]]), [[a / (a + b), b / (a + b)]])
 
@@ -109,6 +114,13 @@ def test_wide_limit_is_the_least_mean_squared_distance(sigma):
     assert_array_equal(ours, labels[np.argmin(spread, axis=0)])
 
 
+@pytest.mark.parametrize("sigma", [1e3, 1e4, 3e4, 1e5, 1e6])
+def test_no_digit_is_lost_where_wide_kernels_give_way_to_their_series(sigma):
+    X, queries, y, _ = split("iris")
+    ours = PNNClassifier(sigma).fit(X, y).predict_log_proba(queries[:3])
+    assert_allclose(ours, exact_log_proba(X, y, queries[:3], sigma).astype(float), rtol=2e-15)
+
+
 @pytest.mark.parametrize("sigma", [1e-3, 0.03, 1.0, 100.0])
 def test_labels_on_real_data_match_exact_arithmetic(sigma):
     X, queries, y, _ = split("iris")
@@ -119,7 +131,8 @@ def test_labels_on_real_data_match_exact_arithmetic(sigma):
 @given(problems(), st.sampled_from([0, 1e9]))
 def test_log_probabilities_match_exact_arithmetic(problem, offset):
     X, y, queries, sigma, priors = problem
-    X, queries = X / 7 + offset, queries / 7 + offset
+    X = X / 7 + offset
+    queries = queries / 7 + offset
     ours = PNNClassifier(sigma, priors=priors).fit(X, y).predict_log_proba(queries)
     expected = exact_log_proba(X, y, queries, sigma, priors).astype(float)
     assert_allclose(ours, expected, rtol=1e-11, atol=1e-9)
@@ -162,7 +175,9 @@ def test_a_distant_point_does_not_underflow(sigma):
 
 
 def test_a_list_is_per_feature_and_a_dict_per_class_when_they_are_equally_many():
-    X, y, query = [[0, 0], [1, 1]], [0, 1], [[0.9, 0.0]]
+    X = [[0, 0], [1, 1]]
+    y = [0, 1]
+    query = [[0.9, 0.0]]
     assert PNNClassifier([0.1, 10]).fit(X, y).predict(query) == [1]
     assert PNNClassifier([10, 0.1]).fit(X, y).predict(query) == [0]
     assert PNNClassifier({0: 10, 1: 1}).fit(X, y).predict(query) == [1]
@@ -202,7 +217,8 @@ def test_it_is_tuned_in_a_pipeline():
 
 def test_memory_is_bounded_and_chunks_do_not_change_the_answer():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(5000, 2)), rng.integers(3, size=5000)
+    X = rng.normal(size=(5000, 2))
+    y = rng.integers(3, size=5000)
     network = PNNClassifier().fit(X, y)
     tracemalloc.start()
     together = network.predict_proba(X)
@@ -257,18 +273,23 @@ def test_distances_that_overflow_are_refused():
         PNNClassifier().fit([[0], [1]], [0, 1]).predict([[1e200]])
 
 
-def test_importing_the_study_does_not_import_matplotlib():
-    code = "import sys, triptych.pnn; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_importing_the_study_is_lazy_and_its_classifiers_never_import_matplotlib():
+    code = """
+import sys
+import triptych.pnn
+assert not {"sklearn", "numba"} & set(sys.modules)
+from triptych.pnn import *
+assert "matplotlib" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_matlabs_newpnn_is_a_width_of_0_8493_spreads_with_empirical_priors():
-    rng, spread = np.random.default_rng(0), 0.7
-    X, y, new = (
-        rng.normal(size=(60, 3)),
-        rng.choice(3, 60, p=[0.6, 0.3, 0.1]),
-        rng.normal(size=(200, 3)),
-    )
+    rng = np.random.default_rng(0)
+    spread = 0.7
+    X = rng.normal(size=(60, 3))
+    y = rng.choice(3, 60, p=[0.6, 0.3, 0.1])
+    new = rng.normal(size=(200, 3))
     # Its first layer is radbas(distance × bias), and its second adds those up class by class.
     bias = np.sqrt(-np.log(0.5)) / spread
     sums = np.exp(-((np.linalg.norm(new[:, None] - X, axis=2) * bias) ** 2)) @ np.eye(3)[y]

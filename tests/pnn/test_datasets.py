@@ -62,7 +62,8 @@ def simulation():
 
 
 def test_the_stored_bearings_are_what_the_simulation_makes(simulation):
-    table, data = simulation["table"](), load_dataset("bearings")
+    table = simulation["table"]()
+    data = load_dataset("bearings")
     assert list(table.pop("label")) == list(data.y)
     np.testing.assert_allclose(data.X, table, rtol=1e-5)
     assert "simulated" in data.description

@@ -18,7 +18,8 @@ def test_held_out_error_is_that_of_a_pipeline_fitted_to_the_training_rows():
 
 def test_copies_of_rows_do_not_make_noise_look_learnable():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(200, 3)), rng.choice(["a", "b"], 200)
+    X = rng.normal(size=(200, 3))
+    y = rng.choice(["a", "b"], 200)
     copied = Dataset(np.tile(X, (3, 1)), np.tile(y, 3), ("u", "v", "w"), "noise")
     assert fold_error(copied, seed=0)([0.01])[0] > 0.4
 

@@ -14,7 +14,9 @@ from triptych.pnn.metric import FLOOR, LeaveOneOut, learn_metric
 from triptych.pnn.scaling import SCALINGS, Scaler
 
 RNG = np.random.default_rng(0)
-X, Y, GROUPS = RNG.normal(size=(50, 3)), RNG.integers(3, size=50), RNG.integers(20, size=50)
+X = RNG.normal(size=(50, 3))
+Y = RNG.integers(3, size=50)
+GROUPS = RNG.integers(20, size=50)
 
 
 def full(**options):
@@ -22,15 +24,16 @@ def full(**options):
 
 
 def plain_loss(matrix, groups):
-    kernels = np.exp(-cdist(X @ matrix, X @ matrix, "sqeuclidean") / 2) * (
-        groups[:, None] != groups
-    )
-    return -np.log((kernels * (Y[:, None] == Y)).sum(axis=1) / kernels.sum(axis=1) + FLOOR).mean()
+    kernels = np.exp(-cdist(X @ matrix, X @ matrix, "sqeuclidean") / 2)
+    kernels[groups[:, None] == groups] = 0
+    p = (kernels * (Y[:, None] == Y)).sum(axis=1) / kernels.sum(axis=1)
+    return -np.log(p + FLOOR).mean()
 
 
 @pytest.mark.parametrize("groups", [np.arange(50), GROUPS])
 def test_the_loss_and_its_gradient_are_those_of_the_formula(groups):
-    matrix, loss = np.eye(3) + 0.3 * np.cos(X[:3]), LeaveOneOut(Y, groups, np.random.default_rng(1))
+    matrix = np.eye(3) + 0.3 * np.cos(X[:3])
+    loss = LeaveOneOut(Y, groups, np.random.default_rng(1))
     rows = X[loss.stored]
     value, half = loss(rows @ matrix, rows)
     numerical = approx_fprime(matrix.ravel(), lambda m: plain_loss(m.reshape(3, 3), groups), 1e-7)
@@ -52,12 +55,14 @@ def test_no_scaling_depends_on_a_columns_unit_or_minds_a_constant(scaling):
 
 
 def test_auto_undoes_a_skew_that_z_scores_cannot():
-    rng, y = np.random.default_rng(0), np.arange(400) % 4
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 4
     skewed = np.exp(rng.normal(3 * rng.normal(size=(4, 5))[y], 1.2))
     plain, auto = (
         full(scaling=s, widths="shared").fit(skewed[:280], y[:280]) for s in (None, "auto")
     )
-    assert (plain.scaling_, auto.scaling_ == "z-scores") == ("z-scores", False)
+    assert plain.scaling_ == "z-scores"
+    assert auto.scaling_ in {"arcsinh", "ranks"}
     assert auto.score(skewed[280:], y[280:]) > max(0.95, plain.score(skewed[280:], y[280:]))
 
 
@@ -73,7 +78,8 @@ def test_pure_noise_scores_like_chance_in_the_folds_and_on_new_rows():
     errors = []
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        table, y = rng.normal(size=(300, 20)), rng.permutation(300) % 2
+        table = rng.normal(size=(300, 20))
+        y = rng.permutation(300) % 2
         model = full().fit(table[:100], y[:100])
         errors.append([model.error_, 1 - model.score(table[100:], y[100:])])
     in_folds, on_new = np.mean(errors, axis=0)
@@ -82,11 +88,12 @@ def test_pure_noise_scores_like_chance_in_the_folds_and_on_new_rows():
 
 
 def test_a_metric_does_not_learn_to_recognise_a_group():
-    rng, case = np.random.default_rng(0), np.arange(60).repeat(4)
+    rng = np.random.default_rng(0)
+    case = np.arange(60).repeat(4)
     y = case % 2
-    table = np.c_[
-        rng.normal(1.5 * y), rng.normal(size=(60, 2))[case]
-    ]  # a signal, and a fingerprint
+    signal = rng.normal(1.5 * y)
+    fingerprint = rng.normal(size=(60, 2))[case]
+    table = np.c_[signal, fingerprint]
     share = []
     for groups in None, case:
         metric = learn_metric(zscore(table), y, groups, scatter=0, mix=False)
@@ -95,7 +102,8 @@ def test_a_metric_does_not_learn_to_recognise_a_group():
 
 
 def test_no_held_out_row_shapes_its_own_folds_metric():
-    train, test = np.arange(35), np.arange(35, 50)
+    train = np.arange(35)
+    test = np.arange(35, 50)
     spoilt = np.r_[X[train], 9 * X[test]], np.r_[Y[train], Y[test][::-1]]
     one, other = (
         CrossValidatedError.on_split(*data, train, test, scaling="auto", metric=True).members
@@ -108,7 +116,9 @@ def test_no_held_out_row_shapes_its_own_folds_metric():
 
 
 def test_the_prediction_is_the_mean_of_gaussian_kernels_on_stored_rows():
-    model, new, shares = full(priors="empirical").fit(X, Y), np.cos(X[:9]), []
+    model = full(priors="empirical").fit(X, Y)
+    new = np.cos(X[:9])
+    shares = []
     for scaler, metric, _ in model.members_:
         squared = cdist(metric(scaler.transform(new)), metric(scaler.transform(X)), "sqeuclidean")
         sums = (
@@ -119,15 +129,17 @@ def test_the_prediction_is_the_mean_of_gaussian_kernels_on_stored_rows():
 
 
 def test_other_priors_give_the_error_of_a_fresh_objective():
-    widths, error = np.geomspace(0.1, 5, 30), CrossValidatedError(X, Y, metric=True)
-    before, fresh = error(widths), CrossValidatedError(X, Y, metric=True, priors="empirical")
+    widths = np.geomspace(0.1, 5, 30)
+    error = CrossValidatedError(X, Y, metric=True)
+    before = error(widths)
+    fresh = CrossValidatedError(X, Y, metric=True, priors="empirical")
     assert np.array_equal(error.with_priors("empirical")(widths), fresh(widths))
     assert np.array_equal(error(widths), before)
 
 
 @pytest.mark.parametrize("search", ["grid", "gradient"])
 def test_the_new_options_follow_a_transformer_and_a_resampler(search):
-    table = np.where(RNG.random(X.shape) < 0.1, np.nan, X + 4 * np.eye(3)[Y])
+    table = np.where(np.random.default_rng(1).random(X.shape) < 0.1, np.nan, X + 4 * np.eye(3)[Y])
     steps = {"transformer": SimpleImputer(), "resampler": SMOTE(k_neighbors=2)}
     assert full(**steps).set_params(search=search).fit(table, Y, GROUPS).score(table, Y) > 0.9
 

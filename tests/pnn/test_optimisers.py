@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from triptych import InputError
 from triptych.pnn.optimisers import OPTIMISERS, sma_step, sma_weights
 
-LOWER, UPPER, SHIFT = np.full(10, -10.0), np.full(10, 10.0), np.linspace(-5, 5, 10)
+LOWER = np.full(10, -10.0)
+UPPER = np.full(10, 10.0)
+SHIFT = np.linspace(-5, 5, 10)
 ITERATIVE = [name for name in OPTIMISERS if name != "grid"]
 
 
@@ -28,7 +30,8 @@ def median_best(name, function, shift, seeds=11, **options):
 
 
 def test_one_sma_step_matches_a_worked_example():
-    x, fitness = np.array([[1.0], [2.0], [4.0], [8.0]]), np.array([3.0, 1.0, 5.0, 2.0])
+    x = np.array([[1.0], [2.0], [4.0], [8.0]])
+    fitness = np.array([3.0, 1.0, 5.0, 2.0])
     # (b − S)/(b − w) is 1/2, 0, 1, 1/4, and the second and fourth agents are the better half.
     weights = sma_weights(fitness, np.array([[0.5], [0.9], [1.0], [0.4]]))
     by_hand = [1 - 0.5 * 0.176091, 1, 1 - 0.301030, 1 + 0.4 * 0.096910]

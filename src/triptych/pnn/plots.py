@@ -80,8 +80,8 @@ def _draw_regions(axis: Axes, network: PNNClassifier) -> None:
     for k, label in enumerate(network.classes_):
         colour, marker = _CLASS_STYLES[k]
         axis.contourf(u, v, chosen == label, levels=[0.5, 1.5], colors=[colour], alpha=0.2)
-        members = points[labels == label]
-        axis.scatter(*members.T, s=9, color=colour, marker=marker, linewidth=0, label=label)
+        x, y = points[labels == label].T
+        axis.scatter(x, y, s=9, color=colour, marker=marker, linewidth=0, label=label)
     axis.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
 
 

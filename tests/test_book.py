@@ -110,8 +110,8 @@ def test_conda_and_pip_ask_for_the_same_versions():
 def test_a_chapter_names_the_others_in_words_that_hold_in_a_report(name):
     """A report is a single page, so it has no previous chapter."""
     text = " ".join(cell.source for cell in chapter(name).cells)
-    relative = r"(?i)\b(?:previous|next|earlier|later|first|last|other) (?:\w+ )?\[?chapters?\b"
-    assert not re.findall(f".{{0,30}}{relative}.{{0,30}}", text)
+    relative = r"\b(?:previous|next|earlier|later|first|last|other) (?:\w+ )?\[?chapters?\b"
+    assert not re.findall(f".{{0,30}}{relative}.{{0,30}}", text, re.IGNORECASE)
 
 
 @pytest.mark.parametrize("name", CHAPTERS)

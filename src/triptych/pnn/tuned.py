@@ -11,7 +11,7 @@ from triptych.errors import check_choice
 from triptych.pnn.classifier import PNNClassifier, input_errors
 from triptych.pnn.folds import checked_table, numeric
 from triptych.pnn.metric import Metric
-from triptych.pnn.objective import CrossValidatedError, Priors, Scoring, Widths
+from triptych.pnn.objective import CrossValidatedError, Priors, Scoring, Widths, apply_metric
 from triptych.pnn.scaling import Scaler, Scaling
 from triptych.pnn.searches import Optimiser, tune
 
@@ -123,10 +123,10 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the widths, then store every row. Rows of one group stay in one fold."""
         check_choice("widths", self.widths, (*get_args(Widths), "metric"))
-        table, (X, y) = X, checked_table(X, y, self.transformer)
+        rows, labels = checked_table(X, y, self.transformer)
         objective = CrossValidatedError(
-            X,
-            y,
+            rows,
+            labels,
             cv=self.cv,
             groups=groups,
             scoring=self.scoring,
@@ -137,7 +137,7 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
             resampler=self.resampler,
             random_state=self.random_state,
         )
-        found = tune(
+        tuning = tune(
             objective,
             self.search,
             widths="shared" if self.widths == "metric" else self.widths,
@@ -150,16 +150,22 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
             around_shared=self.around_shared,
             random_state=self.random_state,
         )
-        members = store(objective, X, y, found.sigma)
+        members = fit_members(objective, rows, labels, tuning.sigma)
 
         # Every check has passed, so a refused call has left the estimator as it was.
-        validate_data(self, table, skip_check_array=True)
-        self.members_, (self.transformer_, _, self.network_) = members, members[0]
+        validate_data(self, X, skip_check_array=True)
+        self.members_ = members
+        self.transformer_ = members[0].transformer
+        self.network_ = members[0].network
         self.classes_ = self.network_.classes_
-        usual = "z-scores" if self.transformer is None else None
-        self.scaling_ = objective.preparation.scaling or usual
-        self.sigma_, self.error_, self.bounds_ = found.sigma, found.error, found.bounds
-        self.history_, self.n_evaluations_ = found.history, found.evaluations
+        self.scaling_ = objective.preparation.scaling
+        if self.scaling_ is None and self.transformer is None:
+            self.scaling_ = "z-scores"
+        self.sigma_ = tuning.sigma
+        self.error_ = tuning.error
+        self.bounds_ = tuning.bounds
+        self.history_ = tuning.history
+        self.n_evaluations_ = tuning.evaluations
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -170,34 +176,47 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each class, in the order of `classes_`."""
         check_is_fitted(self)
+        # The user's own transformer may take text and gaps, so it must receive X unchanged.
+        has_own_transformer = not isinstance(self.transformer_, Scaler)
         with input_errors():
-            own = not isinstance(self.transformer_, Scaler)
-            return vote(self.members_, validate_data(self, X, reset=False, skip_check_array=own))
+            rows = validate_data(self, X, reset=False, skip_check_array=has_own_transformer)
+            return mean_probabilities(self.members_, rows)
 
 
 class Member(NamedTuple):
+    """One of the networks that are averaged, after the two steps that a row passes through."""
+
     transformer: Any
     metric: Metric | None
     network: PNNClassifier
 
 
-def store(objective: CrossValidatedError, X: Any, y: np.ndarray, sigma: Any) -> list[Member]:
-    """Return networks of this width that store the rows, prepared as the objective's were."""
+def fit_members(objective: CrossValidatedError, X: Any, y: np.ndarray, sigma: Any) -> list[Member]:
+    """Return networks of this width that store the rows, prepared as the objective's were.
 
-    def member(fitted: Any, rows: np.ndarray, metric: Metric | None = None) -> Member:
-        rows, labels = objective.preparation.resample(rows, y)
+    There is one for each metric that the objective learnt, or a single one if it learnt none.
+    """
+
+    def fit_member(transformer: Any, scaled: np.ndarray, metric: Metric | None) -> Member:
+        stored, labels = objective.preparation.resample(scaled, y)
         network = PNNClassifier(sigma, priors=objective.priors)
-        return Member(fitted, metric, network.fit(metric(rows) if metric else rows, labels))
+        network.fit(apply_metric(metric, stored), labels)
+        return Member(transformer=transformer, metric=metric, network=network)
 
     if not objective.members:
-        return [member(*objective.preparation.scale(X, y))]
-    return [member(fitted, numeric(fitted.transform(X)), m) for fitted, m in objective.members]
+        transformer, scaled = objective.preparation.scale(X, y)
+        return [fit_member(transformer, scaled, None)]
+    # A metric suits only the scaling that it was learnt after, so that is not fitted again.
+    return [
+        fit_member(transformer, numeric(transformer.transform(X)), metric)
+        for transformer, metric in objective.members
+    ]
 
 
-def vote(members: list[Member], X: Any) -> np.ndarray:
-    """Return the mean of the members' probabilities for each row."""
+def mean_probabilities(members: list[Member], X: Any) -> np.ndarray:
+    """Return each row's probability of each class, as a mean over the members."""
     total: Any = 0
-    for fitted, metric, network in members:
-        rows = numeric(fitted.transform(X))
-        total += network.predict_proba(metric(rows) if metric else rows)
+    for member in members:
+        scaled = numeric(member.transformer.transform(X))
+        total += member.network.predict_proba(apply_metric(member.metric, scaled))
     return total / len(members)

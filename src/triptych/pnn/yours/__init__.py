@@ -1,1 +1,14 @@
-"""From a reader's table to a tested network. Only `contest` and `plots` are slow to import."""
+"""Classify a reader's table, in three steps.
+
+1. `read` turns files and options into a `Task`, and refuses bad input. It is quick to import.
+2. `analyse` turns the task into `Results`. It shows and saves nothing.
+3. `answer` turns the results into sentences, tables, figures and saved files.
+
+For example::
+
+    from triptych.pnn.yours import analyse, answer, read
+
+    task = read.read_task(files=read.Files(table="my-table.csv"))
+    results = analyse.analyse(task)
+    answer.state_answer(results)
+"""

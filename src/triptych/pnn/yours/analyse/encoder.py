@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from triptych.pnn.scaling import Scaler, Scaling
-from triptych.pnn.yours.columns import CATEGORIES
+from triptych.pnn.yours.read.codes import MAX_CATEGORIES
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -18,27 +18,35 @@ class Encoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(self, is_text: Sequence[bool], scaling: Scaling = "z-scores") -> None:
-        self.is_text, self.scaling = is_text, scaling
+        self.is_text = is_text
+        self.scaling = scaling
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        numbers, codes = self._parts(X)
-        self.medians_ = np.nanmedian(np.where(np.isnan(numbers).all(axis=0), 0, numbers), axis=0)
+        numbers, codes = self._numbers_and_codes(X)
+        is_empty = np.isnan(numbers).all(axis=0)
+        self.medians_ = np.nanmedian(np.where(is_empty, 0, numbers), axis=0)
         self.scaler_ = Scaler(self.scaling).fit(self._filled(numbers))
-        tallies = (np.unique(column, return_counts=True) for column in codes.T)
-        self.common_ = [seen[np.argsort(-n, kind="stable")[:CATEGORIES]] for seen, n in tallies]
+        self.common_ = [_commonest(column) for column in codes.T]
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        numbers, codes = self._parts(X)
+        numbers, codes = self._numbers_and_codes(X)
         scaled = self.scaler_.transform(self._filled(numbers))
-        flags = (
-            column[:, None] == seen for column, seen in zip(codes.T, self.common_, strict=True)
-        )
-        return np.hstack([scaled.clip(-1e6, 1e6), *flags])  # a wild value must not overflow
+        scaled = scaled.clip(-1e6, 1e6)  # a wild value must not overflow
+        one_hot = [
+            column[:, None] == common for column, common in zip(codes.T, self.common_, strict=True)
+        ]
+        return np.hstack([scaled, *one_hot])
 
     def _filled(self, numbers: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(numbers), self.medians_, numbers)
 
-    def _parts(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        X, is_text = np.asarray(X, dtype=float), np.array(self.is_text)
+    def _numbers_and_codes(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        X = np.asarray(X, dtype=float)
+        is_text = np.array(self.is_text)
         return X[:, ~is_text], X[:, is_text]
+
+
+def _commonest(column: np.ndarray) -> np.ndarray:
+    codes, counts = np.unique(column, return_counts=True)
+    return codes[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]]

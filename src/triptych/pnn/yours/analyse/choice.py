@@ -1,0 +1,162 @@
+"""Choosing a network on the training rows: its scaling, kind of width, priors and width."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from triptych.pnn.fast import TRACED
+from triptych.pnn.objective import CrossValidatedError
+from triptych.pnn.scaling import Scaling, choose_scaling
+from triptych.pnn.searches import Bounds, Tuning, tune_each
+from triptych.pnn.yours.analyse.encoder import Encoder
+from triptych.pnn.yours.read import Design, Problem
+
+_GRID_POINTS = 40  # widths over which the priors and the kinds of width are compared
+_UNEVEN = 1.1  # empirical priors are tried if one class is this many times the size of another
+_DIGITS = 12  # errors that agree to so many are equal
+_CURVE_POINTS = 1500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """How one kind of width does over a grid, under its best priors."""
+
+    error: CrossValidatedError
+    least_error: float
+    sigma: float  # the width that has it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """What was chosen on the training rows."""
+
+    scaling: Scaling
+    widths: str  # "shared" or "metric"
+    trials: dict[str, Trial]  # by kind of width
+    runs: dict[str, Tuning]  # by search, for the chosen kind
+
+    @property
+    def error(self) -> CrossValidatedError:
+        return self.trials[self.widths].error
+
+    @property
+    def search(self) -> str:
+        """The search that got lowest, or the first of those that tie."""
+        return min(self.runs, key=lambda search: round(self.runs[search].error, _DIGITS))
+
+    @property
+    def tuning(self) -> Tuning:
+        return self.runs[self.search]
+
+    @property
+    def n_folds(self) -> int:
+        return len({tuple(held_out) for _, held_out in self.error.splits})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorCurve:
+    """The cross-validated error over the range that was searched, and some way beyond it."""
+
+    sigmas: np.ndarray
+    errors: np.ndarray
+    gain_outside: float  # how far the least error beyond that range is below the chosen width's
+
+
+def choose(problem: Problem, train: np.ndarray, design: Design, seed: int) -> Choice:
+    """Choose whatever is left open, from the rows `train` alone. The chapter states the rules."""
+    scaling = _best_scaling(problem, train) if design.scaling == "auto" else design.scaling
+
+    # A shared width is always tried, since the baselines have one.
+    kinds = ["shared"] if design.widths == "shared" else ["shared", "metric"]
+    trials = {kind: _try_kind(problem, train, kind, scaling, design, seed) for kind in kinds}
+    widths = _better_kind(trials, len(train)) if design.widths == "auto" else design.widths
+
+    runs = tune_each(
+        trials[widths].error,
+        design.search,
+        _first_bounds(problem, widths, design),
+        widen=design.bounds is None,
+        population=design.population,
+        iterations=design.iterations,
+        random_state=seed,
+    )
+    return Choice(scaling=scaling, widths=widths, trials=trials, runs=runs)
+
+
+def training_error(
+    problem: Problem, train: np.ndarray, scaling: Scaling = "z-scores", **options: Any
+) -> CrossValidatedError:
+    """Return the error over folds of the rows `train`, each encoded by its own training part."""
+    return CrossValidatedError(
+        problem.X[train],
+        problem.y[train],
+        groups=problem.groups(train),
+        transformer=Encoder(problem.is_text, scaling),
+        **options,
+    )
+
+
+def error_curve(choice: Choice) -> ErrorCurve:
+    low, high = choice.tuning.bounds
+    sigmas = np.geomspace(max(low / 2, TRACED[0]), min(high * 5, TRACED[1]), _CURVE_POINTS)
+    errors = choice.error(sigmas)
+    least_outside = errors[(sigmas < low) | (sigmas > high)].min(initial=1)
+    return ErrorCurve(
+        sigmas=sigmas, errors=errors, gain_outside=choice.tuning.error - least_outside
+    )
+
+
+def _best_scaling(problem: Problem, train: np.ndarray) -> Scaling:
+    X = problem.X[train]
+
+    def encode(scaling: Scaling) -> np.ndarray:
+        return Encoder(problem.is_text, scaling).fit_transform(X)
+
+    return choose_scaling(encode, problem.y[train], problem.groups(train))
+
+
+def _first_bounds(problem: Problem, kind: str, design: Design) -> Bounds:
+    if design.bounds is not None:
+        low, high = design.bounds
+        return low, high
+    if kind == "metric":
+        return 0.1, 5  # a metric is learnt so that a width of 1 suits it
+    n_features = problem.X.shape[1]
+    return 0.01, max(2, round(n_features**0.5, 1))  # distances grow as this square root
+
+
+def _try_kind(
+    problem: Problem, train: np.ndarray, kind: str, scaling: Scaling, design: Design, seed: int
+) -> Trial:
+    error = training_error(
+        problem,
+        train,
+        scaling,
+        metric=kind == "metric",
+        scoring=design.scoring,
+        priors=design.priors or "uniform",
+        random_state=seed,
+    )
+    grid = np.geomspace(*_first_bounds(problem, kind, design), _GRID_POINTS)
+
+    class_sizes = np.bincount(problem.y[train])
+    if design.priors is None and class_sizes.max() > _UNEVEN * class_sizes.min():
+        empirical = error.with_priors("empirical")
+        if empirical(grid).min().round(_DIGITS) < error(grid).min().round(_DIGITS):
+            error = empirical
+
+    errors = error(grid)
+    return Trial(error=error, least_error=errors.min(), sigma=grid[errors.round(_DIGITS).argmin()])
+
+
+def _better_kind(trials: dict[str, Trial], n_rows: int) -> str:
+    """Prefer the metric, unless the shared width is better by two standard errors.
+
+    The folds score one metric at a time, and so miss what averaging them gains.
+    """
+    shared_error = trials["shared"].least_error
+    standard_error = np.sqrt(shared_error * (1 - shared_error) / n_rows)
+    if trials["metric"].least_error > shared_error + 2 * standard_error:
+        return "shared"
+    return "metric"

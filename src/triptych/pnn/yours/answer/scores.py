@@ -1,0 +1,82 @@
+"""The scores of the network and of its rivals, on one split and over several."""
+
+import pandas as pd
+
+from triptych.pnn.yours.analyse import Results
+from triptych.pnn.yours.answer.words import METHOD_NAMES, TOLERANCE
+from triptych.report import save, state, state_table
+
+
+def state_scores(results: Results) -> None:
+    """Tabulate each method's accuracy and macro-F1 on the test rows."""
+    state_table(
+        "scores",
+        results.contest.scores.rename(index=METHOD_NAMES).rename_axis("Method"),
+        "Scores on the test rows, with $95\\%$ intervals. The row to report is **{reported}**, "
+        "which was chosen before the test. Picking the highest score here would overstate the "
+        "accuracy.",
+        columns={
+            "Accuracy": "{accuracy:.1%} ({accuracy_low:.1%} to {accuracy_high:.1%})",
+            "Macro-F1": "{f1:.1%} ({f1_low:.1%} to {f1_high:.1%})",
+        },
+        tolerance=TOLERANCE,
+        reported=METHOD_NAMES[results.choice.search],
+    )
+
+
+def state_leads(results: Results) -> None:
+    """Tabulate the chosen network's lead over each rival, beside what chance could give."""
+    # The claims and `leads.csv` call the margin "luck", and readers' scripts may rely on that.
+    leads = results.leads.rename(index=METHOD_NAMES, columns={"margin": "luck"})
+    state_table(
+        "leads",
+        leads.rename_axis("Against"),
+        "The chosen network's accuracy minus each rival's, in percentage points. A tie means that "
+        "these test rows cannot tell the two apart, not that they are equal.",
+        columns={
+            "Lead": "{lead:+.1f}",
+            "Chance could give": "± {luck:.1f}",
+            "The network": "{verdict}",
+        },
+        tolerance=TOLERANCE,
+    )
+
+
+def state_repeats(results: Results) -> None:
+    """Tabulate each method's scores over the splits, if there are several."""
+    if results.repeats is None:
+        return
+    if results.task.test_table is None:
+        runs = "splits"
+        allowance = "the splits sharing rows"
+    else:
+        runs = "seeds, all on your one test table"
+        allowance = "the choice of seeds and of test rows"
+
+    methods = [method for method in METHOD_NAMES if method in results.repeats.summary.index]
+    state_table(
+        "repeats",
+        results.repeats.summary.loc[methods].rename(index=METHOD_NAMES).rename_axis("Method"),
+        f"Mean and range over {{repeats}} {runs}. The lead is the chosen network's in accuracy, "
+        f"in percentage points, with a $95\\%$ interval that allows for {allowance}. We widen it "
+        "to one test row if it is less.",
+        columns={
+            "Accuracy": "{accuracy_mean:.1%} ({accuracy_min:.1%} to {accuracy_max:.1%})",
+            "Macro-F1": "{f1_mean:.1%} ({f1_min:.1%} to {f1_max:.1%})",
+            "Lead": "{lead:+.1f} ± {margin:.1f}",
+            "The network": "{verdict}",
+        },
+        tolerance=TOLERANCE,
+        repeats=len(results.task.splits),
+    )
+    _save_splits(results.repeats.by_split, methods)
+    state("The other sections are about the first of these alone.")
+
+
+def _save_splits(by_split: pd.DataFrame, methods: list[str]) -> None:
+    """Save every split's scores. The first split lists its methods in the order of `methods`."""
+    is_first = by_split["split"] == 1
+    first = by_split[is_first].sort_values("method", key=lambda column: column.map(methods.index))
+    rows = pd.concat([first, by_split[~is_first]])
+    rows["method"] = rows["method"].map(METHOD_NAMES)
+    save("splits.csv", rows, "Each method's scores on each split, and what was chosen there.")

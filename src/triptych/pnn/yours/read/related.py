@@ -1,0 +1,100 @@
+"""Rows that must stay on one side of every split: copies, and those that share an identifier.
+
+A *tie* gives each row a code, or MISSING, and relates the rows of one code. A *unit* is a set of
+rows that ties connect.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from triptych.pnn.yours.read.codes import MISSING
+
+#: The name of the tie between identical rows. Other ties have their column's, which is never empty.
+COPIES = ""
+
+#: With this many distinct rows or fewer, unrelated cases are bound to match. Identical rows are
+#: then allowed on both sides of a split.
+FEW_PATTERNS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ties:
+    """The ties of a table, by name."""
+
+    followed: list[str]  # those that joined rows into units
+    broken: list[str]  # those that would have chained most rows into one unit
+
+
+def row_hashes(X: np.ndarray) -> np.ndarray:
+    """Return a number for each row, which is the same for identical rows."""
+    rows = pd.DataFrame(X + 0.0)  # which turns −0 into 0
+    return pd.util.hash_pandas_object(rows, index=False).to_numpy()
+
+
+def copy_codes(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return a code for each row that it shares with its copies."""
+    codes = _numbered(row_hashes(_without_serial_numbers(X)))
+    if codes.max() >= FEW_PATTERNS:
+        return codes
+    # Even then, a table that was pasted k times shows it: every count is a multiple of k.
+    alike = pd.Series(codes).groupby([codes, y])
+    counts = alike.size()
+    times_pasted = np.gcd.reduce(counts) if counts.nunique() > 1 else 1
+    original = alike.cumcount() // times_pasted
+    return _numbered(alike.ngroup() * len(X) + original)
+
+
+def join(ties: Mapping[str, np.ndarray], n_rows: int) -> tuple[np.ndarray, Ties]:
+    """Return a unit for each row, and what became of the ties.
+
+    A tie is broken if it chains most rows together through earlier ties.
+    """
+    units = np.arange(n_rows)
+    followed: list[str] = []
+    broken: list[str] = []
+    for name, codes in ties.items():
+        joined = _connect(units, codes)
+        largest_tied = np.bincount(codes[codes != MISSING], minlength=1).max()
+        largest_unchained = np.bincount(units).max() + largest_tied
+        is_chained = np.bincount(joined).max() > max(n_rows / 2, largest_unchained)
+        is_too_few = joined.max() < 2  # to train, tune and test
+        if followed and (is_chained or is_too_few):
+            broken.append(name)
+        elif joined.max() < units.max():
+            units = joined
+            followed.append(name)
+    return units, Ties(followed=followed, broken=broken)
+
+
+def _without_serial_numbers(X: np.ndarray) -> np.ndarray:
+    """Leave out columns of whole numbers that never repeat, which may be identifiers.
+
+    They stay if the other columns are too coarse to tell unrelated rows apart.
+    """
+    value_shares = [np.unique(column, return_counts=True)[1] / len(X) for column in X.T]
+    never_repeats = np.array([len(shares) == len(X) for shares in value_shares])
+    is_serial = never_repeats & (X % 1 == 0).all(axis=0)
+    match_chances = np.array([shares @ shares for shares in value_shares])  # of two random rows
+    return X[:, ~is_serial] if match_chances[~is_serial].prod() < 0.01 else X
+
+
+def _connect(units: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return new units, in which the old ones that share a code are one."""
+    n_rows = len(units)
+    has_code = codes != MISSING
+    # The graph has a node for each unit, and after those a node for each code.
+    edges = (units[has_code], n_rows + _numbered(codes[has_code]))
+    graph = coo_array((np.ones(has_code.sum()), edges), shape=(2 * n_rows, 2 * n_rows))
+    _, component = connected_components(graph, directed=False)
+    return _numbered(component[units])
+
+
+def _numbered(values: np.ndarray | pd.Series) -> np.ndarray:
+    """Number the different values from 0, in order of first appearance."""
+    codes, _ = pd.factorize(values)
+    return codes

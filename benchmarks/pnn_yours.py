@@ -19,7 +19,8 @@ NUMBERS = 19
 
 def write_table(path, rows):
     rng = np.random.default_rng(0)
-    centres, y = rng.normal(scale=0.5, size=(3, NUMBERS)), rng.integers(3, size=rows)
+    centres = rng.normal(scale=0.5, size=(3, NUMBERS))
+    y = rng.integers(3, size=rows)
     X = np.where(rng.random((rows, NUMBERS)) < 0.02, np.nan, rng.normal(centres[y]).round(4))
     table = pd.DataFrame(X).add_prefix("x").assign(site=rng.choice(list("abcde"), rows), label=y)
     table.to_csv(path, index_label="id")

@@ -1,4 +1,4 @@
-"""The fast path, against a plain logsumexp PNN and scikit-learn's cross_val_score."""
+"""The fast path, against a plain PNN and scikit-learn's cross_val_score."""
 
 import numpy as np
 import pytest
@@ -20,21 +20,33 @@ AS_GIVEN = FunctionTransformer()
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
-def plain_scores(X, y, queries, classes, sigma, widths, priors="uniform"):
-    """log(prior × density) from the textbook, with columns that are constant in X left out."""
+def plain_pnn(X, y, queries, classes, priors="uniform"):
+    """Return the textbook's log(prior × density) of each query and class, as a function of σ.
+
+    Columns that are constant in X are left out.
+    """
     varies = np.ptp(X, axis=0) > 0
-    scores = np.full((len(queries), len(classes)), -np.inf)
-    for c, label in enumerate(classes):
-        if label in y:
+    # For each class, an array of shape (queries, its samples, columns).
+    squares = [(queries[:, None, varies] - X[y == label][:, varies]) ** 2 for label in classes]
+
+    def scores_at(sigma, widths):
+        scores = np.full((len(queries), len(classes)), -np.inf)
+        for c, label in enumerate(classes):
+            if label not in y:
+                continue
             width = np.broadcast_to(sigma[c] if widths == "class" else sigma, X.shape[1])[varies]
-            steps = (queries[:, None] - X[y == label])[:, :, varies] / width
-            scores[:, c] = logsumexp(-0.5 * (steps**2).sum(axis=2), axis=1) - np.log(width).sum()
-            scores[:, c] -= np.log((y == label).sum()) * (priors == "uniform")
-    return scores
+            exponents = -0.5 * np.einsum("qsc,c->qs", squares[c], width**-2.0)
+            scores[:, c] = np.logaddexp.reduce(exponents, axis=1) - np.log(width).sum()
+            if priors == "uniform":
+                scores[:, c] -= np.log((y == label).sum())
+        return scores
+
+    return scores_at
 
 
 def z_scores(train, rows):
-    train, rows = train - train[0], rows - train[0]
+    rows = rows - train[0]
+    train = train - train[0]
     return (rows - train.mean(axis=0)) / np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1)
 
 
@@ -44,9 +56,9 @@ def assert_plain_labels(X, y, sigmas, widths, *, scale=True, priors="uniform", c
     error = CrossValidatedError(X, y, **options)
     for (train, test), labels in zip(error.splits, error.predict(sigmas, widths), strict=True):
         rows = z_scores(X[train], X) if scale else X
+        scores_at = plain_pnn(rows[train], y[train], rows[test], error.classes, priors)
         for sigma, guess in zip(sigmas, labels, strict=True):
-            asked = rows[train], y[train], rows[test], error.classes
-            scores = plain_scores(*asked, sigma, widths, priors)
+            scores = scores_at(sigma, widths)
             chosen = scores[np.arange(len(test)), error.classes.searchsorted(guess)]
             rounding = 1e-15 * abs(chosen)  # the reference's own
             assert (scores.max(axis=1) - chosen <= 1e-6 + rounding).all(), sigma
@@ -54,7 +66,8 @@ def assert_plain_labels(X, y, sigmas, widths, *, scale=True, priors="uniform", c
 
 def candidates(X, y, widths, count=24):
     """Widths from 1e-3 to 100: half of them near one another, half unrelated."""
-    centres, rng = np.geomspace(1e-3, 100, count)[:, None], np.random.default_rng(0)
+    centres = np.geomspace(1e-3, 100, count)[:, None]
+    rng = np.random.default_rng(0)
     if widths == "shared":
         return centres
     size = len(np.unique(y)) if widths == "class" else X.shape[1]
@@ -67,7 +80,8 @@ def table(kind):
     y = rng.choice(["ash", "birch", "çedar"], 150, p=[0.5, 0.3, 0.2])
     X = rng.normal(size=(150, 5)) + (y == "ash")[:, None]
     if kind == "constant columns":
-        X[:, 1], X[:, 3] = 0.1, np.arange(150) == 7  # the second is constant in one fold only
+        X[:, 1] = 0.1
+        X[:, 3] = np.arange(150) == 7  # constant in one fold only
     elif kind == "all constant":
         X[:] = 3
     elif kind == "duplicates":
@@ -77,13 +91,16 @@ def table(kind):
     elif kind == "near 1e9":
         X = 1e9 + 1e-5 * X
     elif kind == "rare class":
-        y[0], y[1:3] = "alder", "yew"
+        y[0] = "alder"
+        y[1:3] = "yew"
     elif kind == "outliers":
         X[:3] *= 1e5
     elif kind == "noise":
-        X, y = rng.normal(size=(800, 2)), rng.integers(2, size=800)
+        X = rng.normal(size=(800, 2))
+        y = rng.integers(2, size=800)
     elif kind in {"wine", "breast-cancer"}:
-        X, y = load_dataset(kind).X, load_dataset(kind).y
+        dataset = load_dataset(kind)
+        return dataset.X, dataset.y
     return X, y
 
 
@@ -109,7 +126,8 @@ def test_unscaled_values_near_1e9_keep_their_differences(widths):
 
 @given(st.data(), st.sampled_from(WIDTHS), st.sampled_from(["uniform", "empirical"]), st.booleans())
 def test_labels_are_those_of_a_plain_pnn_on_any_small_table(data, widths, priors, scale):
-    n, d = data.draw(st.integers(4, 40)), data.draw(st.integers(1, 6))
+    n = data.draw(st.integers(4, 40))
+    d = data.draw(st.integers(1, 6))
     values = st.integers(-2, 2).map(float) | st.floats(-5, 5).map(lambda x: round(x, 6))
     X = data.draw(arrays(float, (n, d), elements=values, fill=st.nothing()))
     y = np.array(data.draw(st.lists(st.sampled_from("abcd"), min_size=n, max_size=n)))
@@ -120,32 +138,35 @@ def test_labels_are_those_of_a_plain_pnn_on_any_small_table(data, widths, priors
     assert_plain_labels(X, y, sigmas, widths, scale=scale, priors=priors, cv=halves)
 
 
-@pytest.mark.parametrize("widths", WIDTHS)
-def test_labels_are_right_on_both_sides_of_every_change(widths):
+def test_labels_are_right_on_both_sides_of_every_change():
     """Bisect the plain PNN to where labels change: there, single precision would fail."""
     X, y = table("plain")
-    train, test, size = np.arange(100), np.arange(100, 150), {"class": 3, "feature": 5}.get(widths)
-    rows, sigmas = z_scores(X[train], X), []
-
-    def label(row, sigma):
-        asked = rows[train], y[train], rows[[row]], np.unique(y)
-        return plain_scores(*asked, np.array([sigma]), "shared").argmax()
-
+    train = np.arange(100)
+    test = np.arange(100, 150)
+    rows = z_scores(X[train], X)
+    sigmas = []
     for row in test:
-        low, high = 0.02, 5
-        if label(row, low) != label(row, high):
-            for _ in range(35):
-                middle = (low + high) / 2
-                low, high = (
-                    (middle, high) if label(row, middle) == label(row, low) else (low, middle)
-                )
-            sigmas += [low * (1 + step) for step in (-1e-4, -3e-6, 3e-6, 1e-4)]
+        scores_at = plain_pnn(rows[train], y[train], rows[[row]], np.unique(y))
+        low = 0.02
+        high = 5
+        narrow_label = scores_at(low, "shared").argmax()
+        if scores_at(high, "shared").argmax() == narrow_label:
+            continue
+        for _ in range(35):
+            middle = (low + high) / 2
+            if scores_at(middle, "shared").argmax() == narrow_label:
+                low = middle
+            else:
+                high = middle
+        sigmas += [low * (1 + step) for step in (-1e-4, -3e-6, 3e-6, 1e-4)]
     assert len(sigmas) > 20
-    assert_plain_labels(X, y, np.outer(sigmas, np.ones(size or 1)), widths, cv=[(train, test)])
+    for widths, size in {"shared": 1, "class": 3, "feature": 5}.items():
+        assert_plain_labels(X, y, np.outer(sigmas, np.ones(size)), widths, cv=[(train, test)])
 
 
 def test_a_close_call_beyond_single_precision_is_right():
-    X, y = np.array([[-1, 0], [1 - 1e-9, 1e-9], [0, 0]]), np.array(["a", "b", "b"])
+    X = np.array([[-1, 0], [1 - 1e-9, 1e-9], [0, 0]])
+    y = np.array(["a", "b", "b"])
     error = CrossValidatedError.on_split(X, y, [0, 1], [2], transformer=AS_GIVEN)
     assert error(np.full((5, 2), 1e-3), "feature").tolist() == [0] * 5
 
@@ -157,7 +178,8 @@ def test_shared_widths_beyond_the_traced_range_are_right_too():
 
 @pytest.mark.parametrize("widths", WIDTHS)
 def test_an_exact_tie_goes_to_the_first_class(widths):
-    X, y = np.array([[1.0], [2], [-1], [-2], [0]]), np.array(list("bbaab"))
+    X = np.array([[1.0], [2], [-1], [-2], [0]])
+    y = np.array(list("bbaab"))
     error = CrossValidatedError.on_split(X, y, [0, 1, 2, 3], [4])
     sigmas = np.outer(np.geomspace(1e-3, 100, 20), np.ones(error.size(widths)))
     assert set(error.predict(sigmas, widths)[0].ravel()) == {"a"}
@@ -208,8 +230,8 @@ def test_log_loss_and_its_gradient_are_those_of_a_plain_pnn(cv, widths, priors):
         losses = []
         for train, test in LeaveOneOut().split(X) if cv == 5 else error.splits:
             rows = z_scores(X if cv == 5 else X[train], X)
-            asked = rows[train], y[train], rows[test], error.classes
-            scores = plain_scores(*asked, sigma, widths, priors)
+            scores_at = plain_pnn(rows[train], y[train], rows[test], error.classes, priors)
+            scores = scores_at(sigma, widths)
             losses += list(logsumexp(scores, axis=1) - scores[y[test, None] == error.classes])
         return np.mean([loss for loss in losses if np.isfinite(loss)])
 

@@ -29,6 +29,7 @@ from triptych.pnn import (
     tune,
 )
 from triptych.pnn.optimisers import OPTIMISERS
+from triptych.pnn.searches import tune_each
 
 WINE = load_dataset("wine")
 WIDTHS = ["shared", "class", "feature"]
@@ -80,7 +81,8 @@ class Valley:
     """An objective whose best width is known, and which counts the candidates it is shown."""
 
     def __init__(self, best):
-        self.best, self.seen = best, 0
+        self.best = best
+        self.seen = 0
 
     def __call__(self, sigma, widths="shared"):
         self.seen += len(sigma)
@@ -90,7 +92,7 @@ class Valley:
         return 1 if widths == "shared" else 3
 
     def as_sigma(self, candidate, widths):
-        return candidate
+        return candidate.item() if widths == "shared" else candidate
 
 
 @pytest.mark.parametrize(
@@ -116,9 +118,24 @@ def test_a_bound_moves_out_again_while_a_search_ends_on_it(search):
     assert (found.bounds[1], found.evaluations) == (100, valley.seen)
 
 
+@pytest.mark.parametrize(
+    ("best", "widen", "bounds"),
+    [
+        (60, True, (0.1, 100)),
+        (1e-5, True, (0.001, 2)),
+        (0.45, True, (0.1, 2)),
+        (60, False, (0.1, 2)),
+    ],
+)
+def test_searches_that_are_compared_widen_their_bounds_together(best, widen, bounds):
+    runs = tune_each(Valley(best), ["grid", "pso"], (0.1, 2), widen=widen, **SMALL)
+    assert runs["grid"].bounds == runs["pso"].bounds == pytest.approx(bounds)
+
+
 @pytest.mark.parametrize("widths", WIDTHS)
 def test_the_gradient_search_ends_no_worse_than_it_began(widths):
-    rng, y = np.random.default_rng(0), np.arange(300) % 4
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 4
     skewed = np.exp(rng.normal(2 * rng.normal(size=(4, 5))[y], 1.2))  # a few rows rule the loss
     error = CrossValidatedError(skewed, y)
     found = tune(error, "gradient", widths=widths)
@@ -187,7 +204,8 @@ def test_no_held_out_row_reaches_the_transformer_or_the_resampler(search):
     X, y = blobs()
     X[:, 0] = np.arange(len(y))
     folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
-    trained, everything = [set(train) for train, _ in folds], [set(range(len(y)))]
+    trained = [set(train) for train, _ in folds]
+    everything = [set(range(len(y)))]
     Spy.fitted_on.clear()
     TunedPNNClassifier(search, transformer=Spy(), resampler=Spy()).fit(X, y)
     assert Spy.fitted_on == 2 * trained + 2 * everything  # each step's folds, then the final fit
@@ -195,21 +213,25 @@ def test_no_held_out_row_reaches_the_transformer_or_the_resampler(search):
 
 def test_a_wild_held_out_row_does_not_move_the_z_scores():
     X, y = blobs()
-    wild, sigmas = np.vstack([X, [1e6, 0]]), [0.1, 0.5, 2]
+    wild = np.vstack([X, [1e6, 0]])
+    sigmas = [0.1, 0.5, 2]
     before = CrossValidatedError.on_split(X, y, range(60), range(60, 120))
     after = CrossValidatedError.on_split(wild, np.r_[y, 0], range(60), range(60, 121))
     assert np.array_equal(before.predict(sigmas)[0], after.predict(sigmas)[0][:, :60])
 
 
 def test_smote_finds_nothing_in_pure_noise():
-    X, y = np.random.default_rng(0).normal(size=(600, 8)), np.arange(600) < 60
+    X = np.random.default_rng(0).normal(size=(600, 8))
+    y = np.arange(600) < 60
     assert TunedPNNClassifier(scoring="f1_macro", resampler=SMOTE()).fit(X, y).error_ > 0.42
 
 
 @pytest.mark.parametrize("search", ["sma-repaired", "gradient"])
 def test_groups_stop_copies_from_vouching_for_one_another(search):
-    rng, groups = np.random.default_rng(0), np.arange(400) // 4
-    X, y = rng.normal(size=(100, 3))[groups], rng.integers(2, size=100)[groups]
+    rng = np.random.default_rng(0)
+    groups = np.arange(400) // 4
+    X = rng.normal(size=(100, 3))[groups]
+    y = rng.integers(2, size=100)[groups]
     assert TunedPNNClassifier(search).fit(X, y).error_ < 0.05
     assert TunedPNNClassifier(search).fit(X, y, groups).error_ > 0.3
     assert CrossValidatedError(X, y, groups=groups).log_loss(0.05)[0] > 1
@@ -224,7 +246,8 @@ def test_folds_are_cut_to_the_number_of_groups():
 def text_table():
     X, y = blobs()
     table = pd.DataFrame({"size": X[:, 0], "colour": np.where(y, "red", "blue")})
-    table.loc[::7, "size"], table.loc[3, "colour"] = np.nan, "only once"
+    table.loc[::7, "size"] = np.nan
+    table.loc[3, "colour"] = "only once"
     encoder = make_column_transformer(
         (make_pipeline(SimpleImputer(), StandardScaler()), ["size"]),
         (OneHotEncoder(handle_unknown="ignore"), ["colour"]),
@@ -251,7 +274,8 @@ def test_feature_widths_are_refused_when_folds_differ_in_their_columns():
 @pytest.mark.filterwarnings("error")
 def test_a_class_of_one_row_is_kept_and_can_be_predicted(search, widths):
     X, y = blobs()
-    X, y = np.vstack([X, [-9, 9]]), [*np.array(["b", "c"])[y], "a lone one"]
+    X = np.vstack([X, [-9, 9]])
+    y = [*np.array(["b", "c"])[y], "a lone one"]
     model = TunedPNNClassifier(search, widths=widths, **SMALL).fit(X, y)
     assert model.predict([[-9, 9], [-1, -1], [4, 4]]).tolist() == ["a lone one", "b", "c"]
 
@@ -340,7 +364,7 @@ def test_a_seed_gives_the_same_bits_on_one_thread_or_two(monkeypatch, search, wi
     X, y = blobs(1500, 2)
     results = []
     for threads in 1, 2:
-        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        monkeypatch.setattr("triptych.pnn.threads.THREADS", threads)
         model = TunedPNNClassifier(search, widths=widths, **SMALL).fit(X, y)
         results.append(pickle.dumps((model.sigma_, model.history_, model.predict_proba(X))))
     assert results[0] == results[1]
@@ -368,7 +392,8 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 @pytest.mark.skipif(sys.platform == "win32", reason="there numba's cache ignores HOME")
 def test_an_install_with_nowhere_to_write_works(tmp_path):
     """A file stands where each cache folder would go, which stops even the superuser."""
-    package, blocked = tmp_path / "triptych", tmp_path / "file"
+    package = tmp_path / "triptych"
+    blocked = tmp_path / "file"
     ignore = shutil.ignore_patterns("__pycache__", "_book")
     shutil.copytree(Path(triptych.__file__).parent, package, ignore=ignore)
     for path in blocked, package / "__pycache__", package / "pnn" / "__pycache__":

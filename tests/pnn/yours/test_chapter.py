@@ -2,10 +2,7 @@
 
 import json
 import runpy
-import subprocess
-import sys
 from contextlib import chdir
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +11,8 @@ from bs4 import BeautifulSoup
 
 from triptych import InputError
 from triptych.pnn.evaluation import margin
+from triptych.pnn.yours import analyse, answer, read
+from triptych.pnn.yours.read.sample import apples
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,15 +20,17 @@ NAMES = ["$a_1$", "=1+1", "<b>x</b>", "{x}", "a|b", "_x", "好瓜", "$\\nothing{
 
 
 @pytest.fixture
-def run(run_here, tmp_path):
+def run(run_here, tmp_path, small_forest):
     return lambda **values: run_here("pnn/yours", tmp_path / "out", **{"iterations": 10} | values)
 
 
 @pytest.fixture
 def mine(tmp_path):
-    rng, y = np.random.default_rng(0), np.arange(150) % 3
+    rng = np.random.default_rng(0)
+    y = np.arange(150) % 3
     columns = {"x": rng.normal(y), "z": rng.normal(y % 2), "it's": np.array(list("abc"))[y]}
-    pd.DataFrame(columns).to_csv(path := tmp_path / "mine.csv", index=False)
+    path = tmp_path / "mine.csv"
+    pd.DataFrame(columns).to_csv(path, index=False)
     return path
 
 
@@ -52,7 +53,8 @@ def test_a_rare_class_does_not_drive_the_default_network_below_the_majority(run,
     rng = np.random.default_rng(0)
     rare = rng.random(2000) < 0.05
     table = pd.DataFrame({"x": rng.normal(rare), "z": rng.normal(size=2000), "class": rare})
-    table.to_csv(path := tmp_path / "rare.csv", index=False)
+    path = tmp_path / "rare.csv"
+    table.to_csv(path, index=False)
     claims = run(table=path, search=["grid"])
     assert (claims["priors_used"], claims["against_majority"]) == ("empirical", "ties with")
     assert claims["missed"] == "True"
@@ -60,7 +62,8 @@ def test_a_rare_class_does_not_drive_the_default_network_below_the_majority(run,
 
 
 def test_without_new_rows_the_predictions_are_the_test_rows_that_were_marked(run, tmp_path):
-    claims, table = run(), pd.read_csv(tmp_path / "out/predictions.csv")
+    claims = run()
+    table = pd.read_csv(tmp_path / "out/predictions.csv")
     assert (table["row"] == table["id"]).all()
     assert (table["predicted"] == table["variety"]).mean() == pytest.approx(claims["accuracy"])
 
@@ -101,7 +104,8 @@ def test_repeats_are_the_runs_of_the_next_seeds(run, mine, tmp_path):
 def test_a_test_table_and_a_labelled_predict_table_are_scored(run, mine, tmp_path):
     new = pd.read_csv(mine).head(40)
     new = new.assign(x=new["x"] + 0.01, **{"it's": new["it's"].mask(new.index < 10, "a")})
-    new.to_csv(path := tmp_path / "new.csv", index=False)
+    path = tmp_path / "new.csv"
+    new.to_csv(path, index=False)
     for option, claim in ("test", "accuracy"), ("predict", "predict_accuracy"):
         claims = run(table=mine, search=["grid"], repeats=2, **{option: path})
         said = pd.read_csv(tmp_path / "out/predictions.csv")
@@ -121,10 +125,10 @@ def test_the_lines_of_python_rebuild_the_network(run, mine, tmp_path, capsys, fi
 def test_labels_rename_the_axes(run, monkeypatch):
     axes = {}
 
-    def note(name, figure, *_, **__):
-        axes[name] = figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()
+    def note(figure, caption, *_):
+        axes[caption.name] = figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()
 
-    monkeypatch.setattr("triptych.report.show_figure", note)
+    monkeypatch.setattr("triptych.report.show._exhibit", note)
     run(labels=["true=真实类别", "predicted=预测类别", "Error=误差"], search=["grid"])
     assert axes["confusion"] == ("预测类别", "真实类别")
     assert axes["convergence"] == ("Iteration", "误差")
@@ -133,8 +137,9 @@ def test_labels_rename_the_axes(run, monkeypatch):
 def test_other_columns_of_predict_come_back_as_typed(run, mine, tmp_path):
     typed = ["1.10", "+441632960001", "1E5", "007", "12%", "NA", ""]
     rows = "".join(f"{cell},1,2\n" for cell in typed)
-    (path := tmp_path / "new.csv").write_text(f"code,x,z\n\n{rows}")
-    run(table=mine, predict=path, search=["grid"])
+    path = tmp_path / "new.csv"
+    path.write_text(f"code,x,z\n\n{rows}")
+    run(table=mine, predict=path, search=["grid"], widths="shared")
     said = pd.read_csv(tmp_path / "out/predictions.csv", dtype=str, keep_default_na=False)
     assert (said["code"].tolist(), said["row"].tolist()) == (typed, list("3456789"))
 
@@ -143,22 +148,82 @@ def test_many_classes_and_columns_make_short_tables_and_a_lone_row_is_named(run,
     y = np.r_[np.arange(300) % 60, 60]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(301, 100))).add_prefix("x")
     table.assign(kind=[f"c{k}" for k in y]).to_csv(tmp_path / "t.csv", index=False)
-    claims = run(table=tmp_path / "t.csv", search=["grid"])
+    claims = run(table=tmp_path / "t.csv", search=["grid"], widths="shared")
     assert (claims["classes"], claims["features"], claims["untested"]) == (61, 100, "c60")
     assert sum(name.endswith((".gaps", ".precision")) for name in claims) == 60
     assert len(pd.read_csv(tmp_path / "out/all-columns.csv")) == 101
 
 
-def test_a_real_run_labels_a_workbook_and_every_name_stays_text(tmp_path):
-    rng, y = np.random.default_rng(0), np.arange(160) % len(NAMES)
+def test_the_saved_files_and_the_claims_name_the_readers_files_but_not_their_folder(run, tmp_path):
+    folder = tmp_path / "client"
+    folder.mkdir()
+    files = {option: folder / f"my-{option}.csv" for option in ("table", "test", "predict")}
+    for seed, path in enumerate(files.values()):
+        apples(seed, n_rows=60).to_csv(path, index=False)
+    claims = run(search=["grid"], widths="shared", repeats=2, **files)
+
+    names = [claims[f"{option}_name"] for option in files]
+    assert names == ["my-table.csv", "my-test.csv", "my-predict.csv"]
+    script = (tmp_path / "out/model.py").read_text("utf-8")
+    assert "read_problem('my-table.csv'" in script
+    assert "read_new_rows('my-test.csv'" in script
+    assert "client" not in str(claims)
+    for saved in (tmp_path / "out").iterdir():
+        assert b"client" not in saved.read_bytes(), saved.name
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_repeats_and_new_rows_show_something_only_if_they_were_asked_for(
+    mine, small_forest, monkeypatch, given
+):
+    task = read.read_task(
+        files=read.Files(table=mine, predict=mine if given else None),
+        design=read.Design(search=["grid"], widths="shared"),
+        repeats=2 if given else 1,
+    )
+    results = analyse.analyse(task)
+
+    def shows_something(state):
+        shown = []
+        monkeypatch.setattr("triptych.report.show._show", shown.append)
+        state(results)
+        return bool(shown)
+
+    assert shows_something(answer.state_repeats) == given
+    assert shows_something(answer.state_new_rows) == given
+    assert shows_something(answer.state_test_rows) != given
+
+
+def test_a_report_on_one_split_of_one_table_has_no_empty_section_and_no_folder(
+    command, mine, tmp_path
+):
+    folder = tmp_path / "client"
+    folder.mkdir()
+    mine.rename(folder / "mine.csv")
+    here = tmp_path / "here"
+    here.mkdir()
+    options = ["-p", "table", "../client/mine.csv", "-p", "search", "grid", "--out", "r"]
+    command("triptych", "run", "pnn/yours", *options, cwd=here)
+
+    page = BeautifulSoup((here / "r/index.html").read_text("utf-8"), "html.parser").article
+    headings = {heading.get_text().strip("#") for heading in page.select("h2")}
+    assert headings >= {"The test", "Where it goes wrong", "Limits", "References"}
+    assert not headings & {"Several splits", "Labelling new rows", "Exercises", "Try it"}
+    assert "held out from mine.csv" in page.get_text()
+    for saved in (here / "r").glob("*.*"):
+        assert b"client/" not in saved.read_bytes(), saved.name
+
+
+def test_a_real_run_labels_a_workbook_and_every_name_stays_text(command, tmp_path):
+    rng = np.random.default_rng(0)
+    y = np.arange(160) % len(NAMES)
     table = pd.DataFrame({name: 9 * (y == k) + rng.random(160) for k, name in enumerate(NAMES)})
     table = table.assign(id=[f"@{i}" for i in range(160)], **{"{class}": np.array(NAMES)[y]})
     table[:140].to_csv(tmp_path / "$t$ {1}.csv", index=False, sep=";", decimal=",")
     new = table[:139:-1].iloc[:, -2::-1].rename(columns={"=1+1": " =1+1", "id": "ID"})
     new.to_excel(tmp_path / "新.xlsx", index=False)
     options = ["-p", "table", "$t$ {1}.csv", "-p", "predict", "新.xlsx", "--out", "r"]
-    command = [Path(sys.executable).with_name("triptych"), "run", "pnn/yours", *options]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    command("triptych", "run", "pnn/yours", *options, cwd=tmp_path)
 
     out = tmp_path / "r"
     claims = json.loads((out / "results.json").read_text("utf-8"))["claims"]
@@ -172,5 +237,6 @@ def test_a_real_run_labels_a_workbook_and_every_name_stays_text(tmp_path):
         assert not cells.str.match("[=@]").any(), file.name
     page = BeautifulSoup((out / "index.html").read_text("utf-8"), "html.parser").article
     assert {cell.get_text(strip=True) for cell in page.select("td")} >= set(NAMES)
+    assert page.select("#labelling-new-rows table")
     assert not page.select("b, .stderr")
     assert not any("a_1" in maths.get_text() for maths in page.select(".math"))

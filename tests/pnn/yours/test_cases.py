@@ -4,15 +4,20 @@ import pandas as pd
 import pytest
 
 from triptych import InputError
+from triptych.pnn.yours.analyse import contest
+
+FULL_FOREST = contest.TREES
 
 
 @pytest.fixture
-def run(run_here, shared, tmp_path):
+def run(run_here, shared, tmp_path, small_forest):
+    def find(name):
+        return next(shared.glob(f"*/tables/{name}"))
+
     def run(table, predict=None, **values):
-        table, predict = (
-            name and next(shared.glob(f"*/tables/{name}")) for name in (table, predict)
-        )
-        values = {"search": ["grid"], "table": table, "predict": predict} | values
+        values = {"search": ["grid"], "table": find(table), **values}
+        if predict:
+            values["predict"] = find(predict)
         return run_here("pnn/yours", tmp_path / "out", **values)
 
     return run
@@ -73,7 +78,8 @@ def test_skewed_columns_need_no_option(run):
     assert run("skewed.csv")["accuracy"] >= 0.95
 
 
-def test_a_workbooks_test_sheet_is_the_test(run):
+def test_a_workbooks_test_sheet_is_the_test(run, monkeypatch):
+    monkeypatch.setattr(contest, "TREES", FULL_FOREST)
     claims = run("two_sheets.xlsx", test_sheet="测试集", repeats=2)
     assert claims["n_test"] == 30
     # Seeds that agree do not make a lead of a row or two significant.

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from triptych.pnn.yours.contest import training_error
-from triptych.pnn.yours.encoder import Encoder
-from triptych.pnn.yours.files import as_table
-from triptych.pnn.yours.problem import prepare
-from triptych.pnn.yours.related import hold_out
-from triptych.pnn.yours.scores import beats_chance
+from triptych.pnn.yours.analyse import Encoder
+from triptych.pnn.yours.analyse.choice import training_error
+from triptych.pnn.yours.analyse.scores import beats_chance
+from triptych.pnn.yours.read import hold_out, problem_of_frame
+from triptych.pnn.yours.read.labels import class_names
 
-CASES, VISITS = 40, 5
+CASES = 40
+VISITS = 5
 
 
 def cases(rng, jitter):
@@ -66,11 +66,13 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_classifier_that_memorises_scores_like_chance(form):
-    accuracies, found = [], 0
+    accuracies = []
+    found = 0
     for seed in range(20):
-        problem = prepare(as_table(FORMS[form](np.random.default_rng(seed))))
+        problem = problem_of_frame(FORMS[form](np.random.default_rng(seed)))
         train, test = hold_out(problem.y, problem.units, 0.3, seed)
-        X, y = Encoder(problem.is_text).fit_transform(problem.X), problem.y
+        X = Encoder(problem.is_text).fit_transform(problem.X)
+        y = problem.y
         said = KNeighborsClassifier(1).fit(X[train], y[train]).predict(X[test])
         accuracies.append((said == y[test]).mean())
         found += beats_chance(y[test], said, problem.units[test])
@@ -80,7 +82,8 @@ def test_a_classifier_that_memorises_scores_like_chance(form):
 
 def test_no_patient_is_on_both_sides_of_a_fold():
     table = FORMS["text ids, shuffled"](np.random.default_rng(0))
-    problem, who = prepare(as_table(table)), table["Subject"].to_numpy()
+    problem = problem_of_frame(table)
+    who = table["Subject"].to_numpy()
     for stored, held in training_error(problem, np.arange(len(who))).splits:
         assert not set(who[stored]) & set(who[held])
 
@@ -89,6 +92,6 @@ def test_no_patient_is_on_both_sides_of_a_fold():
 def test_one_hot_columns_are_one_label_whichever_is_named(label):
     kinds = pd.Series(["oak", "elm", "ash"] * 20)
     table = pd.get_dummies(kinds, dtype=int).assign(size=np.sin(np.arange(60)))
-    problem = prepare(as_table(table[["size", "ash", "elm", "oak"]]), label=label)
-    assert list(problem.features) == ["size"]
-    assert list(problem.named(problem.y)) == list(kinds)
+    problem = problem_of_frame(table[["size", "ash", "elm", "oak"]], label=label)
+    assert list(problem.columns.features) == ["size"]
+    assert list(class_names(problem.y, problem.classes)) == list(kinds)

@@ -1,0 +1,9 @@
+import pytest
+
+from triptych.pnn.yours.analyse import contest
+
+
+@pytest.fixture
+def small_forest(monkeypatch):
+    """Grow few trees. The full forest would take most of the time of a test that ignores it."""
+    monkeypatch.setattr(contest, "TREES", 5)

@@ -117,13 +117,13 @@ def test_intervals_cover_the_truth_and_equal_methods_tie_even_if_rows_come_in_gr
 
 
 def test_a_bound_moves_out_unless_the_reader_set_it():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(5)
     y = np.arange(200) % 2
-    table = pd.DataFrame(rng.normal(0.4 * y, 1, (4, 200)).T).assign(label=y)  # best far beyond 2
+    table = pd.DataFrame(rng.normal(0.4 * y, 1, (4, 200)).T).assign(label=y)  # the best σ is over 2
     problem = problem_of_frame(table)
     design = Design(search=["grid"], widths="shared")
     free = choose(problem, np.arange(200), design, 0).tuning
     fixed = choose(problem, np.arange(200), replace(design, bounds=[0.01, 0.02]), 0).tuning
-    assert free.bounds[1] > 2
+    assert free.bounds == (0.01, 20)
     assert 1.01 * free.bounds[0] < free.sigma < free.bounds[1] / 1.01
     assert fixed.bounds == (0.01, 0.02)

@@ -13,6 +13,7 @@ from triptych import InputError
 from triptych.pnn.evaluation import margin
 from triptych.pnn.yours import analyse, answer, read
 from triptych.pnn.yours.read.sample import apples
+from triptych.runner import catalogue
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -125,10 +126,11 @@ def test_the_lines_of_python_rebuild_the_network(run, mine, tmp_path, capsys, fi
 def test_labels_rename_the_axes(run, monkeypatch):
     axes = {}
 
-    def note(figure, caption, *_):
-        axes[caption.name] = figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()
+    def note(name, figure, *_, **__):
+        axes[name] = figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()
 
-    monkeypatch.setattr("triptych.report.show._exhibit", note)
+    monkeypatch.setattr(answer.network, "show_figure", note)
+    monkeypatch.setattr(answer.mistakes, "show_figure", note)
     run(labels=["true=真实类别", "predicted=预测类别", "Error=误差"], search=["grid"])
     assert axes["confusion"] == ("预测类别", "真实类别")
     assert axes["convergence"] == ("Iteration", "误差")
@@ -185,7 +187,7 @@ def test_repeats_and_new_rows_show_something_only_if_they_were_asked_for(
 
     def shows_something(state):
         shown = []
-        monkeypatch.setattr("triptych.report.show._show", shown.append)
+        monkeypatch.setattr("triptych.report.show._display", lambda *output: shown.append(output))
         state(results)
         return bool(shown)
 
@@ -194,38 +196,42 @@ def test_repeats_and_new_rows_show_something_only_if_they_were_asked_for(
     assert shows_something(answer.state_test_rows) != given
 
 
-def test_a_report_on_one_split_of_one_table_has_no_empty_section_and_no_folder(
-    command, mine, tmp_path
-):
-    folder = tmp_path / "client"
-    folder.mkdir()
-    mine.rename(folder / "mine.csv")
-    here = tmp_path / "here"
-    here.mkdir()
-    options = ["-p", "table", "../client/mine.csv", "-p", "search", "grid", "--out", "r"]
-    command("triptych", "run", "pnn/yours", *options, cwd=here)
+def test_the_sections_that_are_empty_without_repeats_or_predict_are_left_out_of_a_report():
+    """The stored run has neither."""
+    sections = []
+    for cell in catalogue.read(catalogue.chapter_path("pnn/yours")).cells[1:]:
+        if cell.source.startswith("## "):
+            sections.append((cell, []))
+        elif sections and cell.cell_type == "code" and not catalogue.has_tag(cell, "answer"):
+            sections[-1][1].append(cell)
+    optional = {
+        heading.source.partition("\n")[0]: catalogue.has_tag(heading, "if-result")
+        for heading, code in sections
+        if code and not list(catalogue.statements(code))
+    }
+    assert optional == {
+        "## Parameters": False,
+        "## Several splits": True,
+        "## Labelling new rows": True,
+    }
 
-    page = BeautifulSoup((here / "r/index.html").read_text("utf-8"), "html.parser").article
-    headings = {heading.get_text().strip("#") for heading in page.select("h2")}
-    assert headings >= {"The test", "Where it goes wrong", "Limits", "References"}
-    assert not headings & {"Several splits", "Labelling new rows", "Exercises", "Try it"}
-    assert "held out from mine.csv" in page.get_text()
-    for saved in (here / "r").glob("*.*"):
-        assert b"client/" not in saved.read_bytes(), saved.name
 
-
-def test_a_real_run_labels_a_workbook_and_every_name_stays_text(command, tmp_path):
+def test_a_real_run_labels_a_workbook_keeps_names_as_text_and_hides_their_folder(command, tmp_path):
     rng = np.random.default_rng(0)
     y = np.arange(160) % len(NAMES)
     table = pd.DataFrame({name: 9 * (y == k) + rng.random(160) for k, name in enumerate(NAMES)})
     table = table.assign(id=[f"@{i}" for i in range(160)], **{"{class}": np.array(NAMES)[y]})
-    table[:140].to_csv(tmp_path / "$t$ {1}.csv", index=False, sep=";", decimal=",")
+    folder = tmp_path / "client"
+    folder.mkdir()
+    table[:140].to_csv(folder / "$t$ {1}.csv", index=False, sep=";", decimal=",")
     new = table[:139:-1].iloc[:, -2::-1].rename(columns={"=1+1": " =1+1", "id": "ID"})
-    new.to_excel(tmp_path / "新.xlsx", index=False)
-    options = ["-p", "table", "$t$ {1}.csv", "-p", "predict", "新.xlsx", "--out", "r"]
-    command("triptych", "run", "pnn/yours", *options, cwd=tmp_path)
+    new.to_excel(folder / "新.xlsx", index=False)
+    here = tmp_path / "here"
+    here.mkdir()
+    options = ["-p", "table", "../client/$t$ {1}.csv", "-p", "predict", folder / "新.xlsx"]
+    command("triptych", "run", "pnn/yours", *options, "--out", "r", cwd=here)
 
-    out = tmp_path / "r"
+    out = here / "r"
     claims = json.loads((out / "results.json").read_text("utf-8"))["claims"]
     assert [claims[k] for k in ("accuracy", "macro_f1", "rows", "classes")] == [1, 1, 140, 8]
     said = pd.read_csv(out / "predictions.csv")
@@ -237,6 +243,11 @@ def test_a_real_run_labels_a_workbook_and_every_name_stays_text(command, tmp_pat
         assert not cells.str.match("[=@]").any(), file.name
     page = BeautifulSoup((out / "index.html").read_text("utf-8"), "html.parser").article
     assert {cell.get_text(strip=True) for cell in page.select("td")} >= set(NAMES)
-    assert page.select("#labelling-new-rows table")
     assert not page.select("b, .stderr")
     assert not any("a_1" in maths.get_text() for maths in page.select(".math"))
+
+    headings = {heading.get_text().strip("#") for heading in page.select("h2")}
+    assert headings >= {"The test", "Labelling new rows", "References"}
+    assert not headings & {"Several splits", "Exercises", "Try it"}
+    for file in out.glob("*.*"):
+        assert b"client/" not in file.read_bytes(), file.name

@@ -54,7 +54,7 @@ FAULTS = [
     (
         "a width one per cent out in the fast path",
         "pnn/slime-mould",
-        "pnn/fast.py",
+        "pnn/search_network.py",
         "return 0.5 / (sigma * sigma)",
         "return 0.49 / (sigma * sigma)",
     ),

@@ -14,10 +14,10 @@ from sklearn.utils import _safe_indexing
 from triptych import InputError
 from triptych.errors import check_choice
 from triptych.pnn import kernels
-from triptych.pnn.fast import TRACED, Network, to_beta
 from triptych.pnn.folds import Preparation, checked_table, group_codes, numeric, split
 from triptych.pnn.metric import MEMBERS, Metric, learn_metric
 from triptych.pnn.scaling import SCALINGS, Scaling, choose_scaling
+from triptych.pnn.search_network import TRACED, Network, to_beta
 from triptych.pnn.threads import share, share_rows
 
 Widths = Literal["shared", "class", "feature"]

@@ -10,9 +10,9 @@ from scipy.optimize import minimize
 
 from triptych import InputError
 from triptych.errors import check_choice
-from triptych.pnn.fast import TRACED
 from triptych.pnn.objective import CrossValidatedError, Widths
 from triptych.pnn.optimisers import OPTIMISERS, Search, check_budget, recorded
+from triptych.pnn.search_network import TRACED
 
 Optimiser = Callable[..., Any]
 Bounds = tuple[float, float]  # the least and the greatest σ

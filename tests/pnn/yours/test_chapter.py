@@ -3,6 +3,7 @@
 import json
 import runpy
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -121,6 +122,14 @@ def test_the_lines_of_python_rebuild_the_network(run, mine, tmp_path, capsys, fi
     with chdir(tmp_path):
         runpy.run_path("out/model.py")
     assert float(capsys.readouterr().out) == pytest.approx(claims["accuracy"])
+
+
+@pytest.mark.parametrize("name", ["held_out", "test_table"])
+def test_a_model_script_that_1_1_0_saved_prints_the_same_accuracy(name, capsys):
+    folder = Path(__file__).with_name("saved-by-1.1.0")
+    with chdir(folder):
+        exec(Path(f"{name}.txt").read_text("utf-8"), {})
+    assert capsys.readouterr().out == (folder / f"{name}.out").read_text("utf-8")
 
 
 def test_labels_rename_the_axes(run, monkeypatch):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from triptych.pnn.yours.analyse import Encoder
 from triptych.pnn.yours.analyse.choice import training_error
 from triptych.pnn.yours.analyse.scores import beats_chance
+from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.read import hold_out, problem_of_frame
 from triptych.pnn.yours.read.labels import class_names
 

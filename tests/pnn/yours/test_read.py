@@ -244,7 +244,7 @@ def test_a_table_too_large_for_the_memory_is_refused(tmp_path, monkeypatch):
     def run_out(*_):
         raise MemoryError
 
-    monkeypatch.setattr("triptych.pnn.yours.read.problem.survey_columns", run_out)
+    monkeypatch.setattr("triptych.pnn.yours.problem.survey_columns", run_out)
     plain().to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(InputError, match=r"t\.csv: the table does not fit in .* memory"):
         read_task(files=Files(table=tmp_path / "t.csv"))

@@ -4,6 +4,10 @@
 2. `analyse` turns the task into `Results`. It shows and saves nothing.
 3. `answer` turns the results into sentences, tables, figures and saved files.
 
+Beside the steps lie the four modules that they share with the `model.py` that a run saves. Readers
+keep that script, so these keep their names: `problem` (the table as numbers), `new_rows` (a second
+table), `related` (the rows that a split must not part) and `encoder` (the network's inputs).
+
 For example::
 
     from triptych.pnn.yours import analyse, answer, read
@@ -12,3 +16,7 @@ For example::
     results = analyse.analyse(task)
     answer.state_answer(results)
 """
+
+from triptych.pnn.yours import read  # before the shared modules, which use parts of it
+
+__all__ = ["read"]

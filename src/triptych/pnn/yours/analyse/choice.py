@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from triptych.pnn.fast import TRACED
 from triptych.pnn.objective import CrossValidatedError
 from triptych.pnn.scaling import Scaling, choose_scaling
+from triptych.pnn.search_network import TRACED
 from triptych.pnn.searches import Bounds, Tuning, tune_each
-from triptych.pnn.yours.analyse.encoder import Encoder
+from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.read import Design, Problem
 
 _GRID_POINTS = 40  # widths over which the priors and the kinds of width are compared

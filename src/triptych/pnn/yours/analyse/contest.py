@@ -14,8 +14,8 @@ from triptych.pnn.objective import CrossValidatedError
 from triptych.pnn.searches import rule_of_thumb
 from triptych.pnn.tuned import fit_members, mean_probabilities
 from triptych.pnn.yours.analyse.choice import Choice, choose
-from triptych.pnn.yours.analyse.encoder import Encoder
 from triptych.pnn.yours.analyse.scores import half_interval, held_out_scores
+from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.read import Design, Problem, Split
 from triptych.report import compare
 

@@ -4,7 +4,7 @@ from triptych.pnn.yours.analyse import Results
 from triptych.pnn.yours.analyse.results import TableScore
 from triptych.pnn.yours.answer.words import Passage, close, file_name, left_out_of, shortened
 from triptych.pnn.yours.read import NewRows, Task
-from triptych.pnn.yours.read.related import COPIES
+from triptych.pnn.yours.related import COPIES
 from triptych.report import counted
 from triptych.tables import guessed_encoding
 from triptych.tables.cells import GAP

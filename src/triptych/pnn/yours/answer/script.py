@@ -34,18 +34,19 @@ def _script(results: Results) -> str:
     choice = results.choice
     seed = task.split.seed
     if task.files.test_file is None:
-        imports = "hold_out, read_problem"
+        imports = "related import hold_out"
         split = f"train, test = hold_out(problem.y, problem.units, {task.test_share}, seed={seed})"
     else:
-        imports = "read_new_rows, read_problem, with_test"
+        imports = "new_rows import read_new_rows, with_test"
         test_name = Path(task.files.test_file).name
         test_rows = f"read_new_rows({test_name!r}, problem, {task.files.test_sheet!r})"
         split = f"problem, train, test = with_test(problem, {test_rows})"
 
     return f"""\
 from triptych.pnn import TunedPNNClassifier
-from triptych.pnn.yours.analyse import Encoder
-from triptych.pnn.yours.read import {imports}
+from triptych.pnn.yours.encoder import Encoder
+from triptych.pnn.yours.problem import read_problem
+from triptych.pnn.yours.{imports}
 
 problem = read_problem({_reading_arguments(task)})
 {split}

@@ -3,7 +3,7 @@
 from triptych.pnn.yours.answer.words import MAX_SHOWN, Passage, label_name, left_out_of, some_of
 from triptych.pnn.yours.read import Task
 from triptych.pnn.yours.read.labels import reading_order
-from triptych.pnn.yours.read.related import COPIES
+from triptych.pnn.yours.related import COPIES
 from triptych.report import save, state_table
 
 

@@ -3,12 +3,13 @@
 Every refusal of input comes here, so nothing in this package imports scikit-learn or numba.
 """
 
+from triptych.pnn.yours.new_rows import NewRows, read_new_rows, with_test
+from triptych.pnn.yours.problem import MAX_INPUTS, Problem, problem_of_frame, read_problem
 from triptych.pnn.yours.read.labels import MAX_CLASSES
-from triptych.pnn.yours.read.new_rows import NewRows, read_new_rows, with_test
 from triptych.pnn.yours.read.options import Design, Files, Selection
-from triptych.pnn.yours.read.problem import MAX_INPUTS, Problem, problem_of_frame, read_problem
-from triptych.pnn.yours.read.splits import Split, hold_out
+from triptych.pnn.yours.read.splits import Split
 from triptych.pnn.yours.read.task import Task, read_task
+from triptych.pnn.yours.related import hold_out
 from triptych.tables.cells import Form
 
 __all__ = [

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triptych import InputError
+from triptych.pnn.yours.new_rows import NewRows, read_new_rows, with_test
+from triptych.pnn.yours.problem import Problem, problem_of
 from triptych.pnn.yours.read.files import as_table, open_table
-from triptych.pnn.yours.read.new_rows import NewRows, read_new_rows, with_test
 from triptych.pnn.yours.read.options import Design, Files, Selection, parse_figure_words
-from triptych.pnn.yours.read.problem import Problem, problem_of
 from triptych.pnn.yours.read.sample import apples
-from triptych.pnn.yours.read.splits import Split, hold_out
+from triptych.pnn.yours.read.splits import Split
+from triptych.pnn.yours.related import hold_out
 from triptych.tables.cells import Form
 from triptych.tables.raw import RawTable
 

@@ -4,6 +4,7 @@ A *tie* gives each row a code, or MISSING, and relates the rows of one code. A *
 rows that ties connect.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from triptych import InputError
 from triptych.pnn.yours.read.codes import MISSING
 
 #: The name of the tie between identical rows. Other ties have their column's, which is never empty.
@@ -69,6 +71,50 @@ def join(ties: Mapping[str, np.ndarray], n_rows: int) -> tuple[np.ndarray, Ties]
             units = joined
             followed.append(name)
     return units, Ties(followed=followed, broken=broken)
+
+
+def hold_out(
+    y: np.ndarray, units: np.ndarray, share: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return training and test rows: whole units, and about `share` of each class in the test."""
+    n_units = units.max() + 1
+    class_counts: list[Counter[int]] = [Counter() for _ in range(n_units)]
+    for unit, label in zip(units.tolist(), y.tolist(), strict=True):
+        class_counts[unit][label] += 1
+
+    in_training = np.bincount(y)  # by class, as is the next
+    still_wanted = np.maximum(share * in_training, 1)
+    test_units: list[int] = []
+
+    def can_spare(unit: int) -> bool:
+        """Training keeps every class, and two units for its folds."""
+        keeps_classes = all(n < in_training[label] for label, n in class_counts[unit].items())
+        return keeps_classes and n_units - len(test_units) > 2
+
+    def comes_closer(unit: int) -> bool:
+        """Taking the unit lowers the sum of the squares of `still_wanted`."""
+        fall = sum(n * (2 * still_wanted[label] - n) for label, n in class_counts[unit].items())
+        return fall > 0
+
+    order = np.random.default_rng(seed).permutation(n_units).tolist()
+    for unit in order:
+        if comes_closer(unit) and can_spare(unit):
+            test_units.append(unit)
+            for label, n in class_counts[unit].items():
+                in_training[label] -= n
+                still_wanted[label] -= n
+    if not test_units:  # every unit is too large, so any one will have to do
+        test_units = [unit for unit in order if can_spare(unit)][:1]
+
+    is_test = np.isin(units, test_units)
+    if not is_test.any() or np.bincount(y[~is_test]).max() < 2:
+        raise InputError(
+            f"These {len(y):,} rows, in {n_units:,} groups or distinct rows, cannot be split "
+            "for training, tuning and testing. That takes three groups or more, with each class in "
+            "several. Add rows, choose a finer `group`, or name in `keep` a column that was "
+            "taken for an identifier."
+        )
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
 def _without_serial_numbers(X: np.ndarray) -> np.ndarray:

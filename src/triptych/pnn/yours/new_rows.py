@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from triptych import InputError
-from triptych.pnn.yours.read import related
+from triptych.pnn.yours import related
+from triptych.pnn.yours.problem import Problem
 from triptych.pnn.yours.read.codes import (
     MISSING,
     UNSEEN,
@@ -18,7 +19,6 @@ from triptych.pnn.yours.read.codes import (
 )
 from triptych.pnn.yours.read.files import UNNAMED, doubting_encoding
 from triptych.pnn.yours.read.labels import labels_of
-from triptych.pnn.yours.read.problem import Problem
 from triptych.tables import read_raw, reading
 from triptych.tables.cells import Question
 from triptych.tables.raw import RawTable

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from triptych import InputError
-from triptych.pnn.yours.read import related
+from triptych.pnn.yours import related
 from triptych.pnn.yours.read.codes import MAX_CATEGORIES, MISSING, as_numbers, categories
 from triptych.pnn.yours.read.files import as_table, doubting_encoding, open_table
 from triptych.pnn.yours.read.labels import classes_of

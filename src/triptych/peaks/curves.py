@@ -16,6 +16,8 @@ ROUND_OFF = 1e-12
 _ON_SAMPLE = np.exp(-(np.arange(-2, 3) ** 2))
 _BETWEEN_SAMPLES = np.exp(-1.0704931847361283 * np.arange(-2.5, 3) ** 2)
 
+_CHUNK = 64  # curves smoothed at once, which fit in the processor's cache
+
 
 class CurvePeaks(NamedTuple):
     """Peaks in order of `curve` (an index) and then of `position`."""
@@ -39,13 +41,22 @@ def curve_peaks(x: ArrayLike, y: ArrayLike) -> CurvePeaks:
     # Infinite walls between the curves let one search serve them all.
     walled = _pad(np.atleast_2d(np.asarray(y, dtype=float)), 1, np.inf)
     joined = walled.ravel()
-    _, tops = find_peaks(joined, plateau_size=1)
-    edges = np.array([tops["left_edges"], tops["right_edges"]])
-    edges = edges[:, np.isfinite(joined[edges[0]])]
-    height, prominence = joined[edges[0]], peak_prominences(joined, edges[0].copy())[0]
-    real = prominence > ROUND_OFF * np.abs(height)
-    curve, sample = np.divmod(edges[:, real], walled.shape[1])
-    return CurvePeaks(curve[0], x[sample - 1].mean(axis=0), height[real], prominence[real])
+    _, plateaus = find_peaks(joined, plateau_size=1)
+    edges = np.array([plateaus["left_edges"], plateaus["right_edges"]])  # (2, peaks)
+    is_wall = ~np.isfinite(joined[edges[0]])
+    edges = edges[:, ~is_wall]
+
+    left_edges = edges[0].copy()  # scipy needs them contiguous
+    height = joined[left_edges]
+    prominence, _, _ = peak_prominences(joined, left_edges)
+    is_real = prominence > ROUND_OFF * np.abs(height)
+    curve, sample = np.divmod(edges[:, is_real], walled.shape[1])
+    return CurvePeaks(
+        curve=curve[0],
+        position=x[sample - 1].mean(axis=0),
+        height=height[is_real],
+        prominence=prominence[is_real],
+    )
 
 
 def smooth_curves(curves: ArrayLike) -> Floats:
@@ -56,10 +67,10 @@ def smooth_curves(curves: ArrayLike) -> Floats:
     curves = np.asarray(curves, dtype=float)
     rows = curves.reshape(-1, curves.shape[-1])
     smoothed = np.empty((len(rows), 2 * rows.shape[1] + 5))
-    for start in range(0, len(rows), 64):  # A block of curves fits in the processor's cache.
-        block = slice(start, start + 64)
-        smoothed[block, 0::2] = _local_means(rows[block], _BETWEEN_SAMPLES)
-        smoothed[block, 1::2] = _local_means(rows[block], _ON_SAMPLE)
+    for start in range(0, len(rows), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        smoothed[chunk, 0::2] = _local_means(rows[chunk], _BETWEEN_SAMPLES)
+        smoothed[chunk, 1::2] = _local_means(rows[chunk], _ON_SAMPLE)
     return smoothed.reshape(*curves.shape[:-1], smoothed.shape[1])
 
 
@@ -86,15 +97,25 @@ def extend(x: Floats, curves: Floats, value: float) -> tuple[Floats, Floats]:
 
 
 def _pad(curves: Floats, width: int, value: float) -> Floats:
-    return np.pad(curves, [(0, 0)] * (curves.ndim - 1) + [(width, width)], constant_values=value)
+    """Return curves with `width` more samples at both ends of their last axis."""
+    other_axes = [(0, 0)] * (curves.ndim - 1)
+    return np.pad(curves, [*other_axes, (width, width)], constant_values=value)
 
 
 def _local_means(curves: Floats, kernel: Floats) -> Floats:
-    n, width = curves.shape[-1], len(kernel)
-    size = n + width - 3
-    padded, present = _pad(curves, width - 2, 0.0), _pad(np.ones(n), width - 2, 0.0)
+    """Return the weighted mean in each window that holds at least two of a curve's samples."""
+    n_samples = curves.shape[-1]
+    overhang = len(kernel) - 2
+    n_windows = n_samples + overhang - 1
+    padded = _pad(curves, overhang, 0.0)
+    is_present = _pad(np.ones(n_samples), overhang, 0.0)
     # Averaging differences from a sample in the window keeps a flat stretch exactly flat.
-    anchor = curves.take(np.arange(size) - 1, axis=-1, mode="clip")
-    weights = [weight * present[k : k + size] for k, weight in enumerate(kernel)]
-    total = sum(w * (padded[..., k : k + size] - anchor) for k, w in enumerate(weights))
-    return anchor + total / sum(weights)
+    anchor = curves.take(np.arange(n_windows) - 1, axis=-1, mode="clip")
+    total = np.zeros(anchor.shape)
+    total_weight = np.zeros(n_windows)
+    for offset, kernel_weight in enumerate(kernel):
+        shifted = slice(offset, offset + n_windows)
+        weight = kernel_weight * is_present[shifted]
+        total += weight * (padded[..., shifted] - anchor)
+        total_weight += weight
+    return anchor + total / total_weight

@@ -17,7 +17,9 @@ __all__ = ["chain_fim", "ising_snapshots", "kaufman_fim", "kaufman_peak", "monte
 #: Monte Carlo is cut into this many blocks for its error bar.
 BLOCKS = 50
 
-MAX_SIDE, MAX_SWEEPS = 128, 1_000_000
+MAX_SIDE = 128
+MIN_SWEEPS = 20 * BLOCKS
+MAX_SWEEPS = 1_000_000
 
 
 class Sampled(NamedTuple):
@@ -46,11 +48,12 @@ def kaufman_fim(side: int, temperature: float) -> float:
     >>> round(kaufman_fim(20, 2.269), 2)
     125.14
     """
-    _check(side, temperature)
+    _check_lattice(side, temperature)
     # Var(E) is the second derivative of log Z in 1/T; five points give it to about 6 digits.
     step = 0.002 / (temperature * np.sqrt(side))
     log_z = [_log_partition(side, 1 / temperature + k * step) for k in range(-2, 3)]
-    return float(np.dot([-1, 16, -30, 16, -1], log_z) / (12 * step**2) / temperature**4)
+    energy_variance = np.dot([-1, 16, -30, 16, -1], log_z) / (12 * step**2)
+    return float(energy_variance / temperature**4)
 
 
 def monte_carlo_fim(
@@ -61,15 +64,17 @@ def monte_carlo_fim(
     A sweep flips about as many spins as the lattice has, and then measures the energy. The
     result has a `value` and its standard `error`.
     """
-    _check(side, temperature)
-    if not (isinstance(sweeps, Integral) and 20 * BLOCKS <= sweeps <= MAX_SWEEPS):
-        raise InputError(f"sweeps must be from {20 * BLOCKS:,} to {MAX_SWEEPS:,}; got {sweeps!r}.")
+    _check_lattice(side, temperature)
+    if not (isinstance(sweeps, Integral) and MIN_SWEEPS <= sweeps <= MAX_SWEEPS):
+        raise InputError(f"sweeps must be from {MIN_SWEEPS:,} to {MAX_SWEEPS:,}; got {sweeps!r}.")
     rng = np.random.default_rng(seed)
-    spins, clusters = _warmed(side, temperature, rng)
+    spins, clusters = _equilibrate(side, temperature, rng)
     energies, _ = kernels.wolff(spins, float(temperature), sweeps - sweeps % BLOCKS, clusters, rng)
     # Successive energies are correlated, but the means of long blocks are nearly independent.
-    blocks = ((energies - energies.mean()) ** 2).reshape(BLOCKS, -1).mean(axis=1) / temperature**4
-    return Sampled(float(blocks.mean()), float(blocks.std(ddof=1) / np.sqrt(BLOCKS)))
+    squares = (energies - energies.mean()) ** 2
+    by_block = squares.reshape(BLOCKS, -1).mean(axis=1) / temperature**4
+    error = by_block.std(ddof=1) / np.sqrt(BLOCKS)
+    return Sampled(value=float(by_block.mean()), error=float(error))
 
 
 def kaufman_peak(side: int) -> float:
@@ -89,12 +94,13 @@ def ising_snapshots(
     Return each snapshot's temperature, and the spins. Successive snapshots are two of Wolff's
     sweeps apart, so they are slightly correlated.
     """
-    rng, scan = np.random.default_rng(seed), numbers(temperatures, "temperatures").ravel()
+    rng = np.random.default_rng(seed)
+    scan = numbers(temperatures, "temperatures").ravel()
     for temperature in scan:
-        _check(side, temperature)
+        _check_lattice(side, temperature)
     snapshots = np.empty((len(scan), count, side, side), np.int8)
     for temperature, kept in zip(scan, snapshots, strict=True):
-        spins, clusters = _warmed(side, temperature, rng)
+        spins, clusters = _equilibrate(side, temperature, rng)
         for snapshot in kept:
             # At low T each cluster is nearly the whole lattice, so an odd number mixes the sign.
             kernels.wolff(spins, temperature, 1, 2 * clusters + 1, rng)
@@ -102,12 +108,13 @@ def ising_snapshots(
     return scan.repeat(count), snapshots.reshape(-1, side, side)
 
 
-def _warmed(side: int, temperature: float, rng: np.random.Generator) -> tuple[Integers, int]:
+def _equilibrate(side: int, temperature: float, rng: np.random.Generator) -> tuple[Integers, int]:
     """Return a lattice in equilibrium, and how many clusters flip about as many spins as it has.
 
     That number is then fixed: to vary it while measuring would be a bias.
     """
-    spins, clusters = np.ones((side, side), np.int64), 1
+    spins = np.ones((side, side), np.int64)
+    clusters = 1
     for _ in range(10):
         _, size = kernels.wolff(spins, float(temperature), 20, clusters, rng)
         clusters = round(side**2 / size)
@@ -119,15 +126,17 @@ def _log_partition(side: int, beta: float) -> float:
     angles = np.pi * np.arange(2 * side) / side
     gamma = np.arccosh(np.maximum(np.cosh(2 * beta) / np.tanh(2 * beta) - np.cos(angles), 1))
     gamma[0] = 2 * beta + np.log(np.tanh(beta))  # This one changes sign at the transition.
-    logs, factors = [], []
+    logs = []
+    factors = []
     for half in (side * gamma[0::2] / 2, side * gamma[1::2] / 2):
         logs.append(np.logaddexp(half, -half).sum())  # Π 2cosh
         factors.append(1 + np.tanh(half).prod())  # and Π 2sinh with it
-    total = max(logs) + np.log(np.dot(factors, np.exp(np.subtract(logs, max(logs)))))
+    largest = max(logs)  # It is taken out of the sum, which would otherwise overflow.
+    total = largest + np.log(np.dot(factors, np.exp(np.subtract(logs, largest))))
     return float(side**2 / 2 * np.log(np.sinh(2 * beta)) + total)
 
 
-def _check(side: int, temperature: float) -> None:
+def _check_lattice(side: int, temperature: float) -> None:
     if not (isinstance(side, Integral) and 2 <= side <= MAX_SIDE):
         raise InputError(f"The side is a whole number from 2 to {MAX_SIDE}; got {side!r}.")
     if not 1 <= temperature <= 10:

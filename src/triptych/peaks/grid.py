@@ -1,6 +1,6 @@
 """Check a grid, place coordinates on it, and cut its surfaces into slices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,14 +16,17 @@ Grid = tuple[Floats, ...]
 #: How far a node may be from even spacing, in steps, unless rounding explains more.
 NODE_TOLERANCE = 0.01
 
+#: Coordinates that differ by less than this share of their range differ only by round-off.
+SAME_COORDINATE = 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Slices:
     """A surface cut along one axis: `curves[s]` runs along it, with the other at `fixed[s]`."""
 
-    nodes: Floats
-    fixed: Floats
-    curves: Floats
+    nodes: Floats  # (nodes,)
+    fixed: Floats  # (slices,)
+    curves: Floats  # (slices, nodes or midpoints)
 
     @property
     def step(self) -> float:
@@ -41,7 +44,7 @@ class Slices:
     @property
     def positions(self) -> Floats:
         """Where along the axis the curves are sampled."""
-        return (self.nodes[:-1] + self.nodes[1:]) / 2 if self.on_midpoints else self.nodes
+        return midpoints(self.nodes) if self.on_midpoints else self.nodes
 
 
 def read_grid(grid: Any) -> Grid:
@@ -57,13 +60,17 @@ def place(axes: Iterable[Floats], even: bool = True) -> tuple[Grid, list[Indices
 
     Nodes that are not evenly spaced are refused, unless `even` is false.
     """
-    grid, indices = [], []
-    for a, axis in enumerate(axes):
-        values = np.unique(axis)
-        distinct = values[np.append(True, np.diff(values) > 1e-6 * np.ptp(values))]
-        is_uneven = not (even or is_even(distinct))
-        grid.append(distinct if is_uneven else even_nodes(distinct, f"parameter lambda{a}"))
-        indices.append(distinct.searchsorted(axis.ravel(), "right") - 1)
+    grid = []
+    indices = []
+    for axis, coordinates in enumerate(axes):
+        values = np.unique(coordinates)
+        is_new = np.append(True, np.diff(values) > SAME_COORDINATE * np.ptp(values))
+        distinct = values[is_new]
+        if even or is_even(distinct):
+            grid.append(even_nodes(distinct, f"parameter lambda{axis}"))
+        else:
+            grid.append(distinct)
+        indices.append(distinct.searchsorted(coordinates.ravel(), "right") - 1)
     return tuple(grid), indices
 
 
@@ -78,8 +85,18 @@ def spacing(nodes: Floats) -> float:
     return float(nodes[-1] - nodes[0]) / max(len(nodes) - 1, 1)
 
 
+def midpoints(values: Floats) -> Floats:
+    """Return the mean of each two neighbours along the first axis."""
+    return (values[:-1] + values[1:]) / 2
+
+
+def grid_points(axes: Sequence[Floats]) -> Floats:
+    """Return the coordinates of every point, shaped (points, axes). The last axis runs fastest."""
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
 def describe_point(grid: Grid, index: Any) -> str:
-    return ", ".join(f"lambda{a} = {grid[a][i]:g}" for a, i in enumerate(index))
+    return ", ".join(f"lambda{axis} = {grid[axis][i]:g}" for axis, i in enumerate(index))
 
 
 def cut(surfaces: Any, grid: Grid, name: str) -> dict[int, Slices]:
@@ -87,23 +104,27 @@ def cut(surfaces: Any, grid: Grid, name: str) -> dict[int, Slices]:
     arrays = list(surfaces) if _depth(surfaces) > len(grid) else [surfaces] * len(grid)
     if len(arrays) != len(grid) or all(array is None for array in arrays):
         raise InputError(f"The {name} must be one array, or one for each of {len(grid)} grid axes.")
+    return {
+        axis: _cut_along(axis, array, grid, name)
+        for axis, array in enumerate(arrays)
+        if array is not None
+    }
+
+
+def _cut_along(axis: int, surface: Any, grid: Grid, name: str) -> Slices:
+    values = numbers(surface, f"{name} for axis {axis}")
     on_nodes = tuple(len(nodes) for nodes in grid)
-    slices = {}
-    for axis, (array, nodes) in enumerate(zip(arrays, grid, strict=True)):
-        if array is None:
-            continue
-        values = numbers(array, f"{name} for axis {axis}")
-        on_midpoints = tuple(n - (a == axis) for a, n in enumerate(on_nodes))
-        if values.shape not in (on_nodes, on_midpoints):
-            raise InputError(
-                f"The {name} for axis {axis} has shape {values.shape}. The grid needs {on_nodes} "
-                f"on its nodes or {on_midpoints} on its midpoints, with axis 0 as the first index."
-            )
-        if len(nodes) < 3:
-            raise InputError(f"Axis {axis} needs at least 3 nodes, or None as its {name}.")
-        curves = np.ascontiguousarray(np.atleast_2d(values if axis else values.T))
-        slices[axis] = Slices(nodes, grid[1 - axis] if len(grid) == 2 else np.zeros(1), curves)
-    return slices
+    on_midpoints = tuple(n - 1 if other == axis else n for other, n in enumerate(on_nodes))
+    if values.shape not in (on_nodes, on_midpoints):
+        raise InputError(
+            f"The {name} for axis {axis} has shape {values.shape}. The grid needs {on_nodes} "
+            f"on its nodes or {on_midpoints} on its midpoints, with axis 0 as the first index."
+        )
+    if len(grid[axis]) < 3:
+        raise InputError(f"Axis {axis} needs at least 3 nodes, or None as its {name}.")
+    curves = np.atleast_2d(values.T if axis == 0 else values)
+    fixed = grid[1 - axis] if len(grid) == 2 else np.zeros(1)
+    return Slices(nodes=grid[axis], fixed=fixed, curves=np.ascontiguousarray(curves))
 
 
 def numbers(values: Any, name: str) -> Floats:
@@ -139,21 +160,27 @@ def even_nodes(values: Any, name: str) -> Floats:
 
 def is_even(nodes: Floats) -> bool:
     """Say whether rising nodes are evenly spaced, but for rounding."""
-    miss, step = abs(nodes - np.linspace(nodes[0], nodes[-1], len(nodes))).max(), spacing(nodes)
+    step = spacing(nodes)
+    miss = abs(nodes - np.linspace(nodes[0], nodes[-1], len(nodes))).max()
     # A missing node moves its neighbours by a third of a step or more, so is never excused.
-    return bool(miss <= max(NODE_TOLERANCE * step, min(_last_place(nodes), step / 4)))
+    rounding = min(_last_place(nodes), step / 4)
+    return bool(miss <= max(NODE_TOLERANCE * step, rounding))
 
 
 def _last_place(nodes: Floats) -> float:
     """Return the unit of the last decimal that the larger nodes need, to single precision."""
     larger = nodes[np.abs(nodes) >= np.abs(nodes).max() / 2]
-    fits = (d for d in range(16) if np.allclose(larger, larger.round(d), rtol=1e-7, atol=0))
-    return 10.0 ** -next(fits, 16)
+    for decimals in range(16):
+        if np.allclose(larger, larger.round(decimals), rtol=1e-7, atol=0):
+            return 10.0**-decimals
+    return 1e-16
 
 
 def _depth(nested: Any) -> int:
     """Return the number of dimensions, counting a list of unlike arrays as one more than they."""
-    if isinstance(nested, list | tuple):
-        # None stands for a surface that is left out.
-        return 1 + _depth(next((item for item in nested if item is not None), np.empty((0, 0))))
-    return int(np.ndim(nested))
+    if not isinstance(nested, list | tuple):
+        return int(np.ndim(nested))
+    for item in nested:
+        if item is not None:
+            return 1 + _depth(item)
+    return 3  # None stands for a surface that is left out, so this is a list of surfaces.

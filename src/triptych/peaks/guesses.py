@@ -3,23 +3,28 @@
 import heapq
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from triptych import InputError
 from triptych.errors import check_choice
 from triptych.peaks.curves import accuracy_envelope, curve_peaks, extend, smooth_curves
-from triptych.peaks.grid import NODE_TOLERANCE, Floats, cut, numbers
+from triptych.peaks.grid import NODE_TOLERANCE, Floats, Indices, cut, numbers
 from triptych.peaks.truth import TruePeaks
 
 Rank = Literal["prominence", "height"]
 Fill = Literal["none", "ends", "even", "gaps"]
 
-# What a method puts forward: rows of `key.slices`, positions, and strengths if it has any.
-Candidates = tuple[NDArray[np.intp], Floats, Floats | None]
+
+class Guesses(NamedTuple):
+    """Guessed positions on all the slices of an answer key."""
+
+    row: Indices  # each one's slice, as a row of `key.slices`
+    position: Floats
+    strength: Floats | None = None  # by which to rank them, if the method gives any
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,39 +40,67 @@ class Accuracy:
 
 def choose_guesses(
     key: TruePeaks, prediction: Any, *, smooth: bool = True, rank: Rank = "prominence"
-) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]]:
-    """Return the rows of `key.slices` and positions of the guesses kept, and each row's offers."""
+) -> tuple[Guesses, Indices]:
+    """Return the guesses that fit in the budgets, and how many were offered on each slice."""
     check_choice("rank", rank, get_args(Rank))
     if isinstance(prediction, Mapping | pd.DataFrame):
-        row, x, strength = _from_table(key, prediction)
+        guesses = _from_table(key, prediction)
     elif callable(prediction):
-        row, x, strength = _from_function(key, prediction)
+        guesses = _from_function(key, prediction)
     else:
-        row, x, strength = _from_curves(key, prediction, smooth, rank)
+        guesses = _from_curves(key, prediction, smooth, rank)
+    position = _on_the_grid(key, guesses)
 
-    axis, index, budget = key.slices[["axis", "slice", "budget"]].to_numpy().T
-    first, last, n = np.array([(g[0], g[-1], len(g)) for g in key.grid])[axis[row]].T
-    outside = np.maximum(first - x, x - last) > NODE_TOLERANCE * (last - first) / (n - 1)
-    if outside.any():
-        i = np.argmax(outside)
+    budget = key.slices["budget"].to_numpy()
+    offered = np.bincount(guesses.row, minlength=len(budget))
+    if guesses.strength is None and (offered > budget).any():
+        row = int(np.argmax(offered > budget))
+        axis, index = key.slices[["axis", "slice"]].iloc[row]
         raise InputError(
-            f"The guess {x[i]:g} on slice {index[row[i]]} of axis {axis[row[i]]} lies outside "
+            f"Slice {index} of axis {axis} was given {offered[row]} guesses; its budget is "
+            f"{budget[row]}. Give fewer, or a table with a 'strength' column to rank them."
+        )
+    kept = _strongest(guesses, budget)
+    return Guesses(row=guesses.row[kept], position=position[kept]), offered
+
+
+def by_slice(row: ArrayLike, value: ArrayLike) -> np.ndarray:
+    """Return `row + i·value`, by which to sort or search all slices at once.
+
+    Complex numbers sort by real part first, and faster than `lexsort` sorts two keys.
+    """
+    return np.asarray(row) + 1j * np.asarray(value)
+
+
+def _on_the_grid(key: TruePeaks, guesses: Guesses) -> Floats:
+    """Return the positions, with any that rounding put outside the grid moved to its end."""
+    axis = key.slices["axis"].to_numpy()[guesses.row]
+    first, last, n_nodes = np.array([(g[0], g[-1], len(g)) for g in key.grid])[axis].T
+    overshoot = np.maximum(first - guesses.position, guesses.position - last)
+    is_outside = overshoot > NODE_TOLERANCE * (last - first) / (n_nodes - 1)
+    if is_outside.any():
+        i = np.argmax(is_outside)
+        index = key.slices["slice"].iloc[guesses.row[i]]
+        raise InputError(
+            f"The guess {guesses.position[i]:g} on slice {index} of axis {axis[i]} lies outside "
             f"the grid, which runs from {first[i]:g} to {last[i]:g}."
         )
-    offered = np.bincount(row, minlength=len(budget))
-    if strength is None and (offered > budget).any():
-        i = np.argmax(offered > budget)
-        raise InputError(
-            f"Slice {index[i]} of axis {axis[i]} was given {offered[i]} guesses; its budget is "
-            f"{budget[i]}. Give fewer, or a table with a 'strength' column to rank them."
-        )
-    # Complex numbers sort by real part first, and faster than `lexsort` sorts two keys.
-    order = np.argsort(row - 1j * x, kind="stable")
-    if strength is not None:
-        order = order[np.argsort((row - 1j * strength)[order], kind="stable")]
-    place = np.arange(len(row)) - np.searchsorted(row[order], row[order])
-    kept = order[place < budget[row[order]]]
-    return row[kept], x.clip(first, last)[kept], offered
+    return guesses.position.clip(first, last)
+
+
+def _strongest(guesses: Guesses, budget: Indices) -> Indices:
+    """Return the indices of each slice's strongest guesses. The right-hand one wins a tie."""
+    order = np.argsort(by_slice(guesses.row, -guesses.position), kind="stable")
+    if guesses.strength is not None:
+        strongest_first = by_slice(guesses.row, -guesses.strength)
+        order = order[np.argsort(strongest_first[order], kind="stable")]
+    row = guesses.row[order]
+    return order[_rank_in_group(row) < budget[row]]
+
+
+def _rank_in_group(groups: Indices) -> Indices:
+    """Number the members of each group from 0, given their sorted groups."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def fill_guesses(guesses: ArrayLike, budget: int, ends: ArrayLike, fill: Fill = "gaps") -> Floats:
@@ -90,70 +123,79 @@ def fill_guesses(guesses: ArrayLike, budget: int, ends: ArrayLike, fill: Fill = 
         return np.sort(np.resize(np.array(ends, dtype=float), missing))
     edges = np.sort(np.append(guesses if fill == "gaps" else [], ends))
     lengths = np.diff(edges)
-    shares = (lengths / (edges[-1] - edges[0])).tolist()
-    held = [0] * len(shares)
+    held = _share_out(missing, (lengths / (edges[-1] - edges[0])).tolist())
+    gap = np.repeat(np.arange(len(held)), held)  # of each new guess
+    return edges[gap] + lengths[gap] * (_rank_in_group(gap) + 1) / (held[gap] + 1)
 
-    def claim(gap: int) -> tuple[float, int]:
+
+def _share_out(n_guesses: int, lengths: list[float]) -> Indices:
+    """Return how many guesses each gap gets. The lengths sum to 1."""
+    held = [0] * len(lengths)
+
+    def priority(gap: int) -> tuple[float, int]:
         # Rounded, so that round-off never decides between equal gaps.
-        return -round(shares[gap] / (held[gap] + 1.5) * 1e10), gap
+        return -round(lengths[gap] / (held[gap] + 1.5) * 1e10), gap
 
-    queue = sorted(map(claim, range(len(shares))))
-    for _ in range(missing):
-        gap = queue[0][1]
+    queue = sorted(priority(gap) for gap in range(len(lengths)))
+    for _ in range(n_guesses):
+        _, gap = queue[0]
         held[gap] += 1
-        heapq.heapreplace(queue, claim(gap))
-    gaps = np.repeat(np.arange(len(held)), held)
-    place = np.arange(missing) - np.searchsorted(gaps, gaps) + 1
-    return edges[gaps] + lengths[gaps] * place / (np.array(held)[gaps] + 1)
+        heapq.heapreplace(queue, priority(gap))
+    return np.array(held)
 
 
-def _from_curves(key: TruePeaks, prediction: Any, smooth: bool, rank: Rank) -> Candidates:
+def _from_curves(key: TruePeaks, prediction: Any, smooth: bool, rank: Rank) -> Guesses:
     is_accuracy = isinstance(prediction, Accuracy)
     surfaces = cut(prediction.curves if is_accuracy else prediction, key.grid, "prediction")
-    found = []
+    by_axis = []
     for axis in key.surfaces:
         if axis not in surfaces:
             raise InputError(f"The truth covers axis {axis}, but the prediction for it is None.")
-        x, curves = surfaces[axis].positions, surfaces[axis].curves
+        x = surfaces[axis].positions
+        curves = surfaces[axis].curves
         if is_accuracy:
             if not surfaces[axis].on_midpoints or curves.min() < 0 or curves.max() > 1:
                 raise InputError(f"Accuracy on axis {axis} must be from 0 to 1, on the midpoints.")
             x, extended = extend(x, curves, 1.0)
             curves = accuracy_envelope(curves) if smooth else extended
         elif smooth:
-            x, curves = smooth_curves(x), smooth_curves(curves)
+            x = smooth_curves(x)
+            curves = smooth_curves(curves)
         peaks = curve_peaks(x, curves)
         row = np.flatnonzero(key.slices["axis"] == axis)[peaks.curve]
-        found.append((row, peaks.position, getattr(peaks, rank)))
-    row, x, strength = map(np.concatenate, zip(*found, strict=True))
-    return row, x, strength
+        by_axis.append(Guesses(row=row, position=peaks.position, strength=getattr(peaks, rank)))
+    return Guesses._make(map(np.concatenate, zip(*by_axis, strict=True)))
 
 
-def _from_function(key: TruePeaks, method: Any) -> Candidates:
-    guesses = [
-        numbers(method(a, s, n) if n else [], f"list of guesses on slice {s} of axis {a}").ravel()
-        for a, s, n in key.slices[["axis", "slice", "budget"]].to_numpy().tolist()
-    ]
-    row = np.repeat(np.arange(len(guesses)), [len(x) for x in guesses])
-    return row, np.concatenate(guesses), None
+def _from_function(key: TruePeaks, method: Any) -> Guesses:
+    positions = []
+    for axis, index, budget in key.slices[["axis", "slice", "budget"]].to_numpy().tolist():
+        offered = method(axis, index, budget) if budget else []
+        name = f"list of guesses on slice {index} of axis {axis}"
+        positions.append(numbers(offered, name).ravel())
+    row = np.repeat(np.arange(len(positions)), [len(x) for x in positions])
+    return Guesses(row=row, position=np.concatenate(positions))
 
 
-def _from_table(key: TruePeaks, table: Any) -> Candidates:
+def _from_table(key: TruePeaks, table: Any) -> Guesses:
     needed = ["axis", "slice", "position"] if len(key.grid) == 2 else ["position"]
     if missing := [name for name in needed if name not in table]:
         raise InputError(f"A table of guesses needs the columns {needed}; it lacks {missing}.")
-    given = [name for name in ("axis", "slice", "position", "strength") if name in table]
-    columns = {name: numbers(table[name], f"{name!r} column of the guesses") for name in given}
+    given: dict[str, np.ndarray] = {"axis": np.array([0]), "slice": np.array([0])}  # of a scan
+    for name in ("axis", "slice", "position", "strength"):
+        if name in table:
+            given[name] = numbers(table[name], f"{name!r} column of the guesses").ravel()
     try:
-        spread = np.broadcast_arrays(*map(np.ravel, ({"axis": 0, "slice": 0} | columns).values()))
+        columns = dict(zip(given, np.broadcast_arrays(*given.values()), strict=True))
     except ValueError:
         raise InputError("The columns of the table of guesses differ in length.") from None
-    axis, index, x, *strength = spread
+
     known = pd.MultiIndex.from_frame(key.slices[["axis", "slice"]])
-    row = known.get_indexer(pd.MultiIndex.from_arrays([axis, index]))
+    row = known.get_indexer(pd.MultiIndex.from_arrays([columns["axis"], columns["slice"]]))
     if (row < 0).any():
+        i = np.argmax(row < 0)
         raise InputError(
-            f"The truth has no slice {index[row < 0][0]:g} on axis {axis[row < 0][0]:g}. "
+            f"The truth has no slice {columns['slice'][i]:g} on axis {columns['axis'][i]:g}. "
             "Axes and slices are numbered from 0; a slice is an index, not a coordinate."
         )
-    return row, x, strength[0] if strength else None
+    return Guesses(row=row, position=columns["position"], strength=columns.get("strength"))

@@ -1,9 +1,8 @@
 """Ground truth for peak finders: exact ground states of transverse-field Ising models."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations, product
 from math import comb, prod
 from numbers import Integral
 from typing import Any
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 
 from triptych import InputError
 from triptych.peaks import kernels
-from triptych.peaks.grid import Floats, numbers, read_grid
+from triptych.peaks.grid import Floats, grid_points, numbers, read_grid
 from triptych.peaks.kernels import Integers
+from triptych.peaks.lattice import Lattice
 
 __all__ = ["MODELS", "Diagram", "Lattice", "solve"]
 
@@ -33,73 +33,17 @@ FIELD = 4
 #: A state is solved when ‖Hψ − Eψ‖ is below this share of the scale of H.
 RESIDUAL = 1e-12
 
-#: Earlier states that predict the next; Lanczos steps before a restart; restarts before giving up.
-HISTORY, STEPS, RESTARTS = 10, 200, 50
+#: How many earlier states predict the next.
+HISTORY = 10
 
-MAX_SPINS, MAX_NODES = 20, 1024
+#: Lanczos steps before a restart, and restarts before giving up.
+STEPS = 200
+RESTARTS = 50
 
-#: The most amplitudes in a diagram (1 GB), and the most bit strings in a sample (under 1 GB).
-MAX_AMPLITUDES, MAX_SAMPLES = 125_000_000, 20_000_000
-
-
-@dataclass(frozen=True)
-class Lattice:
-    """A periodic chain, `(n,)`, or rectangle, `(rows, columns)`, with sites numbered row by row.
-
-    >>> lattice = Lattice((4, 4))
-    >>> lattice.spins, len(lattice.nearest), lattice.symmetries.shape
-    (16, 32, (128, 16))
-    """
-
-    shape: tuple[int, ...]
-
-    def __post_init__(self) -> None:
-        sides = list(self.shape) if np.iterable(self.shape) else [self.shape]
-        whole = len(sides) in (1, 2) and all(isinstance(s, Integral) and s > 0 for s in sides)
-        if not whole or max(sides) < 2:
-            raise InputError(
-                "A lattice is (n,) or (rows, columns), in whole numbers, with at least 2 spins; "
-                f"got {self.shape!r}."
-            )
-        object.__setattr__(self, "shape", tuple(int(side) for side in sides if side > 1))
-
-    @property
-    def spins(self) -> int:
-        """The number of sites."""
-        return prod(self.shape)
-
-    @property
-    def nearest(self) -> Integers:
-        """Pairs of neighbouring sites. If a side has length 2, a pair is listed twice."""
-        return self._bonds([(1,)] if len(self.shape) == 1 else [(1, 0), (0, 1)])
-
-    @property
-    def next_nearest(self) -> Integers:
-        """Pairs of sites across a diagonal, or two apart on a chain."""
-        return self._bonds([(2,)] if len(self.shape) == 1 else [(1, 1), (1, -1)])
-
-    @cached_property
-    def symmetries(self) -> Integers:
-        """A row for each site permutation made of translations, reflections and rotations."""
-        sites, axes = self._sites, tuple(range(len(self.shape)))
-        turned = [sites.transpose(order) for order in permutations(axes)]
-        images = [
-            np.roll(image[mirror], shift, axes).ravel()
-            for image in turned
-            if image.shape == self.shape
-            for mirror in product([np.s_[:], np.s_[::-1]], repeat=len(axes))
-            for shift in np.ndindex(self.shape)
-        ]
-        return np.unique(images, axis=0)
-
-    @property
-    def _sites(self) -> Integers:
-        return np.arange(self.spins).reshape(self.shape)
-
-    def _bonds(self, offsets: Sequence[tuple[int, ...]]) -> Integers:
-        sites, axes = self._sites, tuple(range(len(self.shape)))
-        ends = [np.roll(sites, offset, axes).ravel() for offset in offsets]
-        return np.column_stack([np.tile(sites.ravel(), len(ends)), np.concatenate(ends)])
+MAX_SPINS = 20
+MAX_NODES = 1024
+MAX_AMPLITUDES = 125_000_000  # in a diagram: 1 GB
+MAX_SAMPLES = 20_000_000  # bit strings in a sample: under 1 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,21 +90,23 @@ class Diagram:
                 f"{MAX_SAMPLES:,} bit strings in all); got {n_samples!r}."
             )
         rng = np.random.default_rng(seed)
-        sizes, members = np.bincount(self.orbit), np.argsort(self.orbit, kind="stable")
-        first = np.cumsum(sizes) - sizes
+        sizes = np.bincount(self.orbit)
+        strings_by_orbit = np.argsort(self.orbit, kind="stable")
+        orbit_starts = np.cumsum(sizes) - sizes
         strings = np.empty((*self.energy.shape, n_samples), "<u4")
         for node in np.ndindex(self.energy.shape):
+            # Draw an orbit, and then one of its strings.
             orbits = rng.choice(len(sizes), n_samples, p=self.amplitudes[node] ** 2)
-            strings[node] = members[first[orbits] + rng.integers(sizes[orbits])]
-        nodes = np.stack(np.meshgrid(*self.grid, indexing="ij"), axis=-1).reshape(-1, 2)
-        return np.repeat(nodes, n_samples, axis=0), _bits(strings, self.lattice.spins)
+            strings[node] = strings_by_orbit[orbit_starts[orbits] + rng.integers(sizes[orbits])]
+        parameters = np.repeat(grid_points(self.grid), n_samples, axis=0)
+        return parameters, _bits(strings, self.lattice.spins)
 
     def _fim(self, axis: int) -> Floats:
         # 8(1 − Σ√(pq)) is 4Σ(√p − √q)², which loses no digits when p and q are close.
         lines = np.moveaxis(self.amplitudes, 1 - axis, 0)
         distance = np.array([(np.diff(line, axis=0) ** 2).sum(axis=1) for line in lines])
         step = self.grid[axis][1] - self.grid[axis][0]
-        return 4 * (distance if axis else distance.T) / step**2
+        return 4 * (distance.T if axis == 0 else distance) / step**2
 
 
 def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diagram:
@@ -186,52 +132,71 @@ def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diag
     >>> g00.shape, g11.shape
     ((7, 8), (8, 7))
     """
-    lattice = lattice if isinstance(lattice, Lattice) else Lattice(lattice)
+    if not isinstance(lattice, Lattice):
+        lattice = Lattice(lattice)
     if lattice.spins > MAX_SPINS:
         raise InputError(f"The lattice has {lattice.spins} spins; the limit is {MAX_SPINS}.")
-    lam0, lam1 = _nodes(grid)
-    couplings = _couplings(model, lam1)
-    orbit = kernels.label_orbits(lattice.symmetries, not couplings[:, 2].any())
+    lam0, lam1 = _read_nodes(grid)
+    couplings = _read_couplings(model, lam1)  # (λ₁, 3)
+
+    # The ground state has every symmetry of H, so one bit string can stand for its whole orbit.
+    has_z_field = couplings[:, 2].any()
+    orbit = kernels.label_orbits(lattice.symmetries, not has_z_field)
     _, strings, counts = np.unique(orbit, return_index=True, return_counts=True)
-    if len(lam0) * len(lam1) * len(strings) > MAX_AMPLITUDES:
+    n_orbits = len(strings)
+    if len(lam0) * len(lam1) * n_orbits > MAX_AMPLITUDES:
         raise InputError(
             f"The grid has {len(lam0) * len(lam1):,} points; with this lattice and model the limit "
-            f"is {MAX_AMPLITUDES // len(strings):,} ({MAX_AMPLITUDES:,} amplitudes in all)."
+            f"is {MAX_AMPLITUDES // n_orbits:,} ({MAX_AMPLITUDES:,} amplitudes in all)."
         )
-    flips = orbit[strings[:, None] ^ (1 << np.arange(lattice.spins))].astype(np.uint16)
-    terms, sizes = _terms(lattice, strings), counts.astype(float)
+    sizes = counts.astype(float)
+    one_spin_flipped = strings[:, None] ^ (1 << np.arange(lattice.spins))
+    flips = orbit[one_spin_flipped].astype(np.uint16)  # (orbits, spins)
+    terms = _diagonal_terms(lattice, strings)  # (3, orbits)
+
     energy = np.empty((len(lam0), len(lam1)))
-    amplitudes = np.empty((*energy.shape, len(sizes)))
-    width = 64 if len(sizes) < 5000 else 16  # slices solved together, in under 1 GB of work space
-    for batch in (np.s_[j : j + width] for j in range(0, len(lam1), width)):
-        sweep = _sweep(terms.T @ couplings[batch].T, FIELD * lam0[::-1], flips, sizes)
-        for i, (energies, states) in enumerate(sweep, start=1):
-            energy[-i, batch], amplitudes[-i, batch] = energies, states.T * np.sqrt(sizes)
-    return Diagram(lattice, (lam0, lam1), energy, orbit, amplitudes)
+    amplitudes = np.empty((*energy.shape, n_orbits))
+    batch_size = 64 if n_orbits < 5000 else 16  # values of λ₁ solved together, in under 1 GB
+    for start in range(0, len(lam1), batch_size):
+        batch = slice(start, start + batch_size)
+        diagonal = terms.T @ couplings[batch].T  # (orbits, batch)
+        # Go down from the strongest field, where the state is easiest to guess.
+        solutions = _ground_states(diagonal, FIELD * lam0[::-1], flips, sizes)
+        for i, (energies, states) in zip(reversed(range(len(lam0))), solutions, strict=True):
+            energy[i, batch] = energies
+            amplitudes[i, batch] = states.T * np.sqrt(sizes)
+    return Diagram(
+        lattice=lattice, grid=(lam0, lam1), energy=energy, orbit=orbit, amplitudes=amplitudes
+    )
 
 
-def _sweep(
+def _ground_states(
     diagonal: Floats, fields: Floats, flips: Integers, sizes: Floats
 ) -> Iterator[tuple[Floats, Floats]]:
     """Yield, for each field in turn, the ground energy and state of each column of `diagonal`."""
     basis = _aligned((STEPS + 1, *diagonal.shape))
     recent = np.ones((HISTORY, *diagonal.shape))  # a ring of the latest states
-    for done, field in enumerate(fields):
-        # Start from the polynomial through the latest states, or else from the state at h = ∞.
-        order = max(1, min(done, HISTORY))
-        polynomial = [(-1) ** k * comb(order, k + 1) for k in reversed(range(HISTORY))]
-        states = np.tensordot(np.roll(polynomial, done), recent, 1)
+    for n_solved, field in enumerate(fields):
+        states = _extrapolate(recent, n_solved)
         residual = RESIDUAL * (np.abs(diagonal).max() + field * flips.shape[1])
         for _ in range(RESTARTS):
             basis[0] = states / np.sqrt(sizes @ states**2)
             weights, energies = kernels.lanczos(basis, diagonal, field, flips, sizes, residual)
-            if len(weights) == 1:
+            if len(weights) == 1:  # The starting states were already good enough.
                 break
             states = kernels.combine(weights, basis)
         else:
             raise InputError(f"The lowest states are too close to tell apart at h = {field:g}.")
-        recent[done % HISTORY] = states = np.abs(basis[0])
+        states = np.abs(basis[0])
+        recent[n_solved % HISTORY] = states
         yield energies, states
+
+
+def _extrapolate(recent: Floats, n_solved: int) -> Floats:
+    """Continue the polynomial through the latest states. With none, give the state at h = ∞."""
+    order = max(1, min(n_solved, HISTORY))
+    oldest_first = [(-1) ** k * comb(order, k + 1) for k in reversed(range(HISTORY))]
+    return np.tensordot(np.roll(oldest_first, n_solved), recent, 1)
 
 
 def _aligned(shape: tuple[int, ...]) -> Floats:
@@ -241,7 +206,7 @@ def _aligned(shape: tuple[int, ...]) -> Floats:
     return memory[start : start + prod(shape)].reshape(shape)
 
 
-def _nodes(grid: Any) -> tuple[Floats, ...]:
+def _read_nodes(grid: Any) -> tuple[Floats, ...]:
     if isinstance(grid, Integral):
         if not 2 <= int(grid) <= MAX_NODES:
             raise InputError(f"The grid needs from 2 to {MAX_NODES:,} nodes a side; got {grid}.")
@@ -256,7 +221,7 @@ def _nodes(grid: Any) -> tuple[Floats, ...]:
     return nodes
 
 
-def _couplings(model: str | Couplings, lam1: Floats) -> Floats:
+def _read_couplings(model: str | Couplings, lam1: Floats) -> Floats:
     function = MODELS.get(model) if isinstance(model, str) else model
     if not callable(function):
         raise InputError(f"The model is one of {', '.join(MODELS)}, or a function; got {model!r}.")
@@ -266,7 +231,7 @@ def _couplings(model: str | Couplings, lam1: Floats) -> Floats:
     return couplings
 
 
-def _terms(lattice: Lattice, strings: Integers) -> Floats:
+def _diagonal_terms(lattice: Lattice, strings: Integers) -> Floats:
     """Return ΣZZ (nearest), ΣZZ (next-nearest) and ΣZ of each string. A bit of 1 is Z = +1."""
     z = 2.0 * _bits(strings, lattice.spins) - 1
     pairs = [z[:, bonds].prod(axis=2) for bonds in (lattice.nearest, lattice.next_nearest)]
@@ -274,5 +239,6 @@ def _terms(lattice: Lattice, strings: Integers) -> Floats:
 
 
 def _bits(strings: Integers, spins: int) -> NDArray[np.uint8]:
+    """Return a row for each string, with its lowest bit first."""
     octets = np.asarray(strings, "<u4").reshape(-1, 1).view(np.uint8)
     return np.unpackbits(octets, axis=1, count=spins, bitorder="little")

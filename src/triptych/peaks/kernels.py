@@ -12,6 +12,9 @@ Integers = NDArray[np.integer]
 _compiled = compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
+# Ground states of the quantum models
+
+
 @_compiled
 def label_orbits(symmetries: Integers, flip: bool) -> Integers:
     """Number the orbit of every bit string under the site permutations, and a global flip."""
@@ -44,28 +47,21 @@ def lanczos(
     A state holds the amplitude of one string from each orbit, so inner products are weighted by
     the orbits' `sizes`. Columns advance together, so that vector instructions take several at once.
     """
-    steps, columns = len(basis) - 1, basis.shape[2]
-    alpha, beta = np.zeros((steps, columns)), np.zeros((steps + 1, columns))
-    weights, scale = np.zeros((steps, columns)), np.ones(columns)
+    steps = len(basis) - 1
+    columns = basis.shape[2]
+    alpha = np.zeros((steps, columns))  # the diagonal of H in the basis
+    beta = np.zeros((steps + 1, columns))  # and the diagonal beside it
+    weights = np.zeros((steps, columns))
+    scale = np.ones(columns)  # what normalises the newest vector, or 0 once a column is solved
     for step in range(steps):
-        before, last, new = basis[max(step - 1, 0)], basis[step], basis[step + 1]
-        for i in range(len(sizes)):
-            for c in range(columns):
-                new[i, c] = diagonal[i, c] * last[i, c] - beta[step, c] * before[i, c]
-            _add_flips(new, last, i, flips, -field)
-            for c in range(columns):
-                alpha[step, c] += sizes[i] * new[i, c] * last[i, c]
-        for i in range(len(sizes)):
-            for c in range(columns):
-                new[i, c] -= alpha[step, c] * last[i, c]
-                beta[step + 1, c] += sizes[i] * new[i, c] ** 2
+        _next_vector(basis, step, diagonal, field, flips, sizes, alpha, beta)
         unsolved = 0
         for c in range(columns):
-            beta[step + 1, c] = norm = np.sqrt(beta[step + 1, c])
-            if not scale[c]:  # A solved column is scaled to zero, and keeps its weights.
+            if not scale[c]:  # A solved column keeps its weights.
                 continue
-            # While one column is unsolved the run goes on, so the rest need only a rare check.
+            norm = beta[step + 1, c]
             solved = False
+            # While one column is unsolved the run goes on, so the rest need only a rare check.
             if not unsolved or step % 8 == 0 or step == steps - 1 or norm < residual:
                 _lowest_vector(alpha[: step + 1, c], beta[1:, c], weights[:, c])
                 # Aim below the residual, so that the next run passes at its first step.
@@ -74,10 +70,44 @@ def lanczos(
             unsolved += not solved
         if not unsolved:
             break
+        new = basis[step + 1]
         for i in range(len(sizes)):
             for c in range(columns):
                 new[i, c] *= scale[c]
     return weights[: step + 1], alpha[0]
+
+
+@_compiled
+def _next_vector(
+    basis: Floats,
+    step: int,
+    diagonal: Floats,
+    field: float,
+    flips: Integers,
+    sizes: Floats,
+    alpha: Floats,
+    beta: Floats,
+) -> None:
+    """Put H times `basis[step]`, less its overlap with the last two vectors, in the next place.
+
+    Its overlap with `basis[step]` goes in `alpha[step]`, and its norm in `beta[step + 1]`.
+    """
+    columns = basis.shape[2]
+    before = basis[max(step - 1, 0)]
+    last = basis[step]
+    new = basis[step + 1]
+    for i in range(len(sizes)):
+        for c in range(columns):
+            new[i, c] = diagonal[i, c] * last[i, c] - beta[step, c] * before[i, c]
+        _add_flips(new, last, i, flips, -field)
+        for c in range(columns):
+            alpha[step, c] += sizes[i] * new[i, c] * last[i, c]
+    for i in range(len(sizes)):
+        for c in range(columns):
+            new[i, c] -= alpha[step, c] * last[i, c]
+            beta[step + 1, c] += sizes[i] * new[i, c] ** 2
+    for c in range(columns):
+        beta[step + 1, c] = np.sqrt(beta[step + 1, c])
 
 
 @_compiled
@@ -96,7 +126,10 @@ def _add_flips(new: Floats, old: Floats, i: int, flips: Integers, factor: float)
     """Add `factor` ΣX `old` to row i of `new`: the rows one flip away, four at a time for speed."""
     spins = flips.shape[1]
     for site in range(0, spins - 3, 4):
-        p, q, r, s = flips[i, site], flips[i, site + 1], flips[i, site + 2], flips[i, site + 3]
+        p = flips[i, site]
+        q = flips[i, site + 1]
+        r = flips[i, site + 2]
+        s = flips[i, site + 3]
         for c in range(old.shape[1]):
             new[i, c] += factor * (old[p, c] + old[q, c] + old[r, c] + old[s, c])
     for site in range(spins - spins % 4, spins):
@@ -107,20 +140,31 @@ def _add_flips(new: Floats, old: Floats, i: int, flips: Integers, factor: float)
 
 @_compiled
 def _lowest_vector(alpha: Floats, beta: Floats, vector: Floats) -> None:
-    """Put in `vector` the lowest eigenvector of the tridiagonal matrix with these diagonals."""
+    """Put in `vector` the lowest eigenvector of the tridiagonal matrix with these diagonals.
+
+    Its energy is found by Newton's method, or by bisection where that leaves the known bounds.
+    """
     m = len(alpha)
-    low = high = energy = alpha[0]
+    energy = alpha[0]
+    low = high = energy
     for i in range(m):
         low = min(low, alpha[i] - beta[i] - beta[max(i - 1, 0)])  # Gershgorin's bound
-    ratios = np.ones(m)
+    ratios = np.ones(m)  # of each component to the one before
     while True:
         # Eliminate from the last row up. A pivot below zero means that the energy is too high.
-        row, pivot, norm = m - 1, alpha[m - 1] - energy, 1.0
+        row = m - 1
+        pivot = alpha[row] - energy
+        norm = 1.0
         while row > 0 and pivot > 0:
             ratio = -beta[row - 1] / pivot
-            vector[row], row = ratio, row - 1
-            pivot, norm = alpha[row] - energy + beta[row] * ratio, 1 + norm * ratio**2
-        low, high = (energy, high) if pivot > 0 else (low, energy)
+            vector[row] = ratio
+            row -= 1
+            pivot = alpha[row] - energy + beta[row] * ratio
+            norm = 1 + norm * ratio**2
+        if pivot > 0:
+            low = energy
+        else:
+            high = energy
         if row == 0:
             for i in range(1, m):
                 ratios[i] = vector[i]
@@ -136,6 +180,9 @@ def _lowest_vector(alpha: Floats, beta: Floats, vector: Floats) -> None:
         vector[i] = ratios[i] * (vector[i - 1] if i else 1)
 
 
+# One classical lattice
+
+
 @_compiled
 def wolff(
     spins: Integers, temperature: float, sweeps: int, clusters: int, rng: np.random.Generator
@@ -144,23 +191,33 @@ def wolff(
 
     Returns the energy after each sweep, counted from the start, and the mean size of a cluster.
     """
-    side, join = len(spins), 1 - np.exp(-2 / temperature)
-    stack, energies = np.empty((side * side, 2), np.int64), np.empty(sweeps)
-    energy = flipped = 0
+    side = len(spins)
+    join_chance = 1 - np.exp(-2 / temperature)
+    stack = np.empty((side * side, 2), np.int64)  # sites in the cluster that wait to be flipped
+    energies = np.empty(sweeps)
+    energy = 0
+    flipped = 0
     for update in range(sweeps * clusters):
-        y, x = int(rng.random() * side), int(rng.random() * side)
-        sign, stack[0, 0], stack[0, 1], waiting = spins[y, x], y, x, 1
+        y = int(rng.random() * side)
+        x = int(rng.random() * side)
+        sign = spins[y, x]
+        stack[0, 0] = y
+        stack[0, 1] = x
+        waiting = 1
         while waiting:
             waiting -= 1
-            y, x = stack[waiting, 0], stack[waiting, 1]
+            y = stack[waiting, 0]
+            x = stack[waiting, 1]
             spins[y, x] = -sign
             flipped += 1
-            down, right = y + 1 if y + 1 < side else 0, x + 1 if x + 1 < side else 0
-            for v, u in ((y - 1, x), (down, x), (y, x - 1), (y, right)):
-                energy += 2 if spins[v, u] * sign > 0 else -2
-                if spins[v, u] == sign and rng.random() < join:
-                    spins[v, u] = 2 * sign  # Doubled: in the cluster, but not yet flipped.
-                    stack[waiting, 0], stack[waiting, 1] = v % side, u % side
+            down = y + 1 if y + 1 < side else 0
+            right = x + 1 if x + 1 < side else 0
+            for row, column in ((y - 1, x), (down, x), (y, x - 1), (y, right)):
+                energy += 2 if spins[row, column] * sign > 0 else -2
+                if spins[row, column] == sign and rng.random() < join_chance:
+                    spins[row, column] = 2 * sign  # Doubled: in the cluster, but not yet flipped.
+                    stack[waiting, 0] = row % side
+                    stack[waiting, 1] = column % side
                     waiting += 1
         energies[update // clusters] = energy
     return energies, flipped / (sweeps * clusters)
@@ -169,10 +226,10 @@ def wolff(
 # Many classical lattices at once. `spins[site]` has a byte, 0 or 1, for each lattice, so that one
 # vector instruction updates dozens. The casts keep numba from widening the bytes to 64 bits.
 
-_unlocked = compiled(nogil=True, error_model="numpy")
+_without_gil = compiled(nogil=True, error_model="numpy")
 
 
-@_unlocked
+@_without_gil
 def temper(
     spins: Integers,
     neighbours: Integers,
@@ -189,86 +246,138 @@ def temper(
     `sweeps` of Metropolis, a try at flipping each row and column, and swaps between temperatures.
     Returns how many bonds of each kind differ, by round, kind and lattice.
     """
-    n, lattices = spins.shape
-    side, heats = round(n**0.5), len(temperatures)
-    near, far = couplings[:, 0].repeat(heats), couplings[:, 1].repeat(heats)
-    moves = sweeps * n + 2 * side
+    n_sites, n_lattices = spins.shape
+    side = round(n_sites**0.5)
+    n_temperatures = len(temperatures)
+    near = couplings[:, 0].repeat(n_temperatures)  # by lattice
+    far = couplings[:, 1].repeat(n_temperatures)
+    n_spin_moves = sweeps * n_sites
+    n_moves = n_spin_moves + 2 * side
     # A move is accepted if it costs at most T × an exponential variate. Drawing those is the
     # dearest part, so all couplings share them, each in its own order. No chain meets one twice.
-    allowed = np.empty((moves + len(couplings)) * heats, np.int16)
-    turns, flip = np.arange(moves), np.empty(lattices, np.uint8)
-    bonds, across = np.zeros((rounds, 2, lattices), np.int16), np.empty((2, lattices), np.int16)
+    allowances = np.empty((n_moves + len(couplings)) * n_temperatures, np.int16)
+    order = np.arange(n_moves)
+    bonds = np.zeros((rounds, 2, n_lattices), np.int16)
+    flip = np.empty(n_lattices, np.uint8)  # work space
+    across = np.empty((2, n_lattices), np.int16)  # work space
     for step in range(rounds):
-        for i in range(len(allowed) // heats):
-            for t in range(heats):
-                allowed[i * heats + t] = min(temperatures[t] * rng.standard_exponential(), 3e4)
-        for i in range(moves):
-            j = int(rng.random() * (i + 1))
-            turns[i], turns[j] = turns[j], turns[i]
-        for move in range(moves):
-            most = allowed[turns[move] * heats :][:lattices]
-            if move < sweeps * n:
-                _metropolis(spins, move % n, neighbours[move % n], near, far, most, flip)
-                continue
-            in_column, index = divmod(move - sweeps * n, side)
-            line = np.arange(side) * side + index if in_column else np.arange(side) + index * side
-            across[:] = 0
-            for site in line:
-                for k in range(8):
-                    if k > 3 or k // 2 != in_column:
-                        _add_differing(across[k // 4], spins[site], spins[neighbours[site, k]])
-            for c in range(lattices):
-                cost = near[c] * (across[0, c] - side) + far[c] * (across[1, c] - 2 * side)
-                flip[c] = 2 * cost <= most[c]
-            for site in line:
-                _apply(spins[site], flip)
-        for site in range(n):
-            for k in range(0, 8, 2):
+        _draw_allowances(allowances, temperatures, rng)
+        _shuffle(order, rng)
+        for move in range(n_moves):
+            allowed = allowances[order[move] * n_temperatures :][:n_lattices]
+            if move < n_spin_moves:
+                site = move % n_sites
+                _try_spin(spins, site, neighbours[site], near, far, allowed, flip)
+            else:
+                _try_line(spins, move - n_spin_moves, neighbours, near, far, allowed, flip, across)
+        for site in range(n_sites):
+            for k in range(0, 8, 2):  # one of each two opposite neighbours
                 _add_differing(bonds[step, k // 4], spins[site], spins[neighbours[site, k]])
         energy = -1.0 * near * bonds[step, 0] - 1.0 * far * bonds[step, 1]
-        flip[:] = 0
-        for c in range(lattices):
-            t = c % heats
-            if t % 2 == step % 2 and t + 1 < heats:
-                cost = (1 / temperatures[t] - 1 / temperatures[t + 1]) * (energy[c + 1] - energy[c])
-                flip[c] = cost <= rng.standard_exponential()
-        _swap(spins, flip)
+        _try_swaps(spins, energy, temperatures, step % 2, rng)
     return bonds
 
 
-@_unlocked
-def _metropolis(
+@_without_gil
+def _draw_allowances(allowances: Integers, temperatures: Floats, rng: np.random.Generator) -> None:
+    """Fill `allowances` with T × an exponential variate, for each temperature in turn."""
+    n_temperatures = len(temperatures)
+    for i in range(len(allowances) // n_temperatures):
+        for t in range(n_temperatures):
+            allowance = temperatures[t] * rng.standard_exponential()
+            allowances[i * n_temperatures + t] = min(allowance, 3e4)  # It must fit in 16 bits.
+
+
+@_without_gil
+def _shuffle(order: Integers, rng: np.random.Generator) -> None:
+    for i in range(len(order)):
+        j = int(rng.random() * (i + 1))
+        order[i], order[j] = order[j], order[i]
+
+
+@_without_gil
+def _try_spin(
     spins: Integers,
     site: int,
     around: Integers,
     near: Integers,
     far: Integers,
-    most: Integers,
+    allowed: Integers,
     flip: Integers,
 ) -> None:
+    """Metropolis: flip this site in each lattice where that costs no more than is allowed."""
     own = spins[site]
-    p, q, r, s = spins[around[0]], spins[around[1]], spins[around[2]], spins[around[3]]
-    w, x, y, z = spins[around[4]], spins[around[5]], spins[around[6]], spins[around[7]]
+    left = spins[around[0]]
+    right = spins[around[1]]
+    up = spins[around[2]]
+    down = spins[around[3]]
+    up_left = spins[around[4]]
+    down_right = spins[around[5]]
+    up_right = spins[around[6]]
+    down_left = spins[around[7]]
     for c in range(len(own)):
-        beside, diagonal = np.uint8(p[c] + q[c] + r[c] + s[c]), np.uint8(w[c] + x[c] + y[c] + z[c])
+        beside = np.uint8(left[c] + right[c] + up[c] + down[c])
+        diagonal = np.uint8(up_left[c] + down_right[c] + up_right[c] + down_left[c])
         cost = np.int16(2 * (near[c] * (beside - 2) + far[c] * (diagonal - 2)))
-        flip[c] = np.int16(-cost if own[c] else cost) <= most[c]
+        flip[c] = np.int16(-cost if own[c] else cost) <= allowed[c]
     _apply(own, flip)
 
 
-@_unlocked
+@_without_gil
+def _try_line(
+    spins: Integers,
+    line: int,
+    neighbours: Integers,
+    near: Integers,
+    far: Integers,
+    allowed: Integers,
+    flip: Integers,
+    across: Integers,
+) -> None:
+    """Do likewise for a whole line. The rows are numbered first, and then the columns."""
+    side = round(len(spins) ** 0.5)
+    is_column, index = divmod(line, side)
+    sites = np.arange(side) * side + index if is_column else np.arange(side) + index * side
+    across[:] = 0  # the nearest and the diagonal bonds that leave the line, and differ
+    for site in sites:
+        for k in range(8):
+            is_along_line = k // 2 == is_column
+            if not is_along_line:
+                _add_differing(across[k // 4], spins[site], spins[neighbours[site, k]])
+    for c in range(len(flip)):
+        cost = near[c] * (across[0, c] - side) + far[c] * (across[1, c] - 2 * side)
+        flip[c] = 2 * cost <= allowed[c]
+    for site in sites:
+        _apply(spins[site], flip)
+
+
+@_without_gil
+def _try_swaps(
+    spins: Integers, energy: Floats, temperatures: Floats, parity: int, rng: np.random.Generator
+) -> None:
+    """Parallel tempering: offer each even, or each odd, temperature a swap with the next."""
+    accepted = np.zeros(len(energy), np.uint8)
+    for c in range(len(energy)):
+        t = c % len(temperatures)
+        if t % 2 == parity and t + 1 < len(temperatures):
+            cost = (1 / temperatures[t] - 1 / temperatures[t + 1]) * (energy[c + 1] - energy[c])
+            accepted[c] = cost <= rng.standard_exponential()
+    _swap(spins, accepted)
+
+
+@_without_gil
 def _apply(spins: Integers, flip: Integers) -> None:
     for c in range(len(spins)):
         spins[c] ^= flip[c]
 
 
-@_unlocked
+@_without_gil
 def _add_differing(total: Integers, one: Integers, other: Integers) -> None:
     for c in range(len(total)):
         total[c] += one[c] ^ other[c]
 
 
-@_unlocked
+@_without_gil
 def _swap(spins: Integers, marked: Integers) -> None:
     """Exchange each marked lattice with the next."""
     change = np.empty(len(marked) - 1, np.uint8)

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from triptych.peaks.finders.scan import Scan
-from triptych.peaks.grid import Floats, Grid
+from triptych.peaks.grid import Floats, Grid, midpoints
 from triptych.peaks.scoring import Score
 from triptych.peaks.truth import TruePeaks
 from triptych.report.style import (
@@ -49,7 +49,8 @@ GUESS_STYLES: dict[str, dict[str, Any]] = {
 FINDER_COLOURS = {"ClassiFIM": BLUE, "SPCA": GREEN, "W": ORANGE, "Ours": RED}
 
 #: With more peaks than this, each is drawn smaller; with fewer than `FEW`, larger.
-CROWD, FEW = 1000, 50
+CROWD = 1000
+FEW = 50
 
 #: By the method's name, its score, or its scores in several trials against one key.
 Scores = Mapping[str, Score | Sequence[Score]]
@@ -64,14 +65,11 @@ def plot_true_peaks(key: TruePeaks) -> Figure:
     figure, axes = panels(1, len(key.surfaces), height=4.0, squeeze=False, sharey=True)
     for ax, axis in zip(axes.flat, key.surfaces, strict=True):
         _draw_surface(ax, key, axis)
+        draw_line = ax.axvline if axis == 0 else ax.axhline
         for edge in _margin_edges(key, axis):
-            (ax.axhline if axis else ax.axvline)(edge, color=GREY, linewidth=0.8, linestyle="--")
+            draw_line(edge, color=GREY, linewidth=0.8, linestyle="--")
         for kind, peaks in key.peaks.groupby("kind"):
-            style = {"markersize": 3.5} | KIND_STYLES[kind]
-            if len(key.peaks) > CROWD:  # The inner peaks must show through the rest.
-                size, layer = (1.5, 3) if kind == "inner" else (0.8, 2)
-                style |= {"markersize": size, "zorder": layer, "mew": 0, "rasterized": True}
-            _draw_points(ax, key, axis, peaks, **style)
+            _draw_points(ax, key, axis, peaks, **_peak_style(kind, len(key.peaks)))
         ax.set_title(f"Slices along {NAMES[axis]}")
         ax.label_outer()
     _legend(figure, KIND_STYLES)
@@ -95,8 +93,8 @@ def plot_guesses(scores: Mapping[str, Score], *, axis: int = 0) -> Figure:
     figure, axes = panels(1, len(scores), height=3.1, squeeze=False, sharey=True)
     for ax, (name, result) in zip(axes.flat, scores.items(), strict=True):
         _draw_surface(ax, result.key, axis)
-        for filled, style in enumerate(GUESS_STYLES.values()):
-            guesses = result.guesses[result.guesses["filled"] == filled]
+        for is_filled, style in zip((False, True), GUESS_STYLES.values(), strict=True):
+            guesses = result.guesses[result.guesses["filled"] == is_filled]
             _draw_points(ax, result.key, axis, guesses, markersize=3, markeredgewidth=0.8, **style)
         ax.set_title(name)
         ax.label_outer()
@@ -109,7 +107,8 @@ def plot_error_histograms(scores: Scores) -> Figure:
     key, errors = _pooled(scores)
     figure, axes = _method_panels(errors, "Error", "Share of inner peaks")
     largest = max(peaks["error"].max() for peaks in errors.values())
-    width = max(min(slices.step for slices in key.surfaces.values()), largest / 40)
+    step = min(slices.step for slices in key.surfaces.values())
+    width = max(step, largest / 40)
     # Errors are often whole steps, and round-off should not choose their bins.
     edges = np.arange(largest / width + 2) * width * (1 + 1e-6)
     for ax, (name, colour) in zip(axes, _colours(errors).items(), strict=True):
@@ -131,18 +130,19 @@ def plot_error_map(scores: Scores) -> Figure:
     is_scan = len(key.grid) == 1
     figure, axes = _method_panels(errors, NAMES[0], "Error" if is_scan else NAMES[1])
     peaks = key.peaks[key.peaks["kind"] == "inner"].merge(key.slices, on=["axis", "slice"])
-    rms = [(e["error"] ** 2).groupby(level=0).mean().to_numpy() ** 0.5 for e in errors.values()]
-    shades = ScalarMappable(Normalize(0, np.quantile(rms, 0.98) or 1), _ERRORS)
-    along, across = peaks["position"].to_numpy(), peaks["fixed"].to_numpy()
-    x, y = np.where(peaks["axis"], [across, along], [along, across])
+    rms_by_method = [_rms_over_trials(trials) for trials in errors.values()]
+    shades = ScalarMappable(Normalize(0, np.quantile(rms_by_method, 0.98) or 1), _ERRORS)
+    x = np.where(peaks["axis"] == 0, peaks["position"], peaks["fixed"])
+    y = np.where(peaks["axis"] == 0, peaks["fixed"], peaks["position"])
+    corners = [(key.grid[0][end], 0 if is_scan else key.grid[1][end]) for end in (0, -1)]
     size = 3 if len(peaks) > CROWD else 11
-    for ax, error in zip(axes, rms, strict=True):
+    for ax, error in zip(axes, rms_by_method, strict=True):
+        height = error if is_scan else y
         order = np.argsort(error)  # The worst go on top.
-        ax.scatter(x[order], (error if is_scan else y)[order], size, shades.to_rgba(error[order]))
-        ax.update_datalim([(key.grid[0][i], 0 if is_scan else key.grid[1][i]) for i in (0, -1)])
-    figure.colorbar(
-        shades, ax=axes, label="Error", extend="max", pad=0.02, aspect=20 * _rows(errors)
-    )
+        ax.scatter(x[order], height[order], size, shades.to_rgba(error[order]))
+        ax.update_datalim(corners)
+    aspect = 20 * _rows(errors)
+    figure.colorbar(shades, ax=axes, label="Error", extend="max", pad=0.02, aspect=aspect)
     return figure
 
 
@@ -151,14 +151,19 @@ def plot_positions(scores: Scores) -> Figure:
     key, errors = _pooled(scores)
     figure, axes = _method_panels(errors, "True position", "Nearest guess")
     size = 5 if key.slices["inner"].sum() < FEW else 2
-    marks = {axis: {"marker": "o+"[axis], "markersize": size + 2 * axis} for axis in key.surfaces}
+    marks: list[dict[str, Any]] = [  # by axis
+        {"marker": "o", "markersize": size},
+        {"marker": "+", "markersize": size + 2},
+    ]
     for ax, (name, colour) in zip(axes, _colours(errors).items(), strict=True):
         for axis, peaks in errors[name].groupby("axis"):
             ax.plot(peaks["position"], peaks["nearest"], ls="", c=colour, alpha=0.5, **marks[axis])
-        ax.axline((peaks["position"].iloc[0],) * 2, slope=1, color=INK, linewidth=0.6)
+        on_diagonal = peaks["position"].iloc[0]
+        ax.axline((on_diagonal, on_diagonal), slope=1, color=INK, linewidth=0.6)
         if len(key.grid) == 1:  # A scan may have one peak, which gives the axes no scale.
             ax.update_datalim([(end, end) for end in key.grid[0][[0, -1]]])
-    _legend(figure, {f"along {NAMES[axis]}": marks[axis] | {"color": GREY} for axis in marks})
+    styles = {f"along {NAMES[axis]}": marks[axis] | {"color": GREY} for axis in key.surfaces}
+    _legend(figure, styles)
     return figure
 
 
@@ -186,13 +191,17 @@ def plot_estimates(keys: Mapping[str, TruePeaks]) -> Figure:
 def plot_fim_maps(fims: Mapping[str, Sequence[Floats]], grid: Grid) -> Figure:
     """Draw g00 + g11 for each FIM, given on nodes or midpoints. The first sets the log scale."""
 
-    def on_cells(g: Floats) -> Floats:
-        g = (g[1:] + g[:-1]) / 2 if g.shape[0] == len(grid[0]) else g
-        return (g[:, 1:] + g[:, :-1]) / 2 if g.shape[1] == len(grid[1]) else g
+    def on_cells(surface: Floats) -> Floats:
+        if surface.shape[0] == len(grid[0]):
+            surface = midpoints(surface)
+        if surface.shape[1] == len(grid[1]):
+            surface = midpoints(surface.T).T
+        return surface
 
     traces = [on_cells(g00) + on_cells(g11) for g00, g11 in fims.values()]
     low, high = np.quantile(traces[0], [0.05, 0.995])
-    shades = LogNorm(low := max(low, high / 1e4), high, clip=True)
+    low = max(low, high / 1e4)
+    shades = LogNorm(low, high, clip=True)
     figure, axes = panels(1, len(fims), height=2.55, sharey=True)
     for ax, name, trace in zip(axes, fims, traces, strict=True):
         mesh = ax.pcolormesh(*grid, trace.T.clip(low), norm=shades, rasterized=True)
@@ -231,8 +240,8 @@ def plot_scan(scan: Scan) -> Figure:
     ax.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0, label="95% band")
     ax.plot(x, estimate, color=BLUE, label="Estimate")
     top = 1.25 * high.max() or 1
-    steps = scan.steps["position"], scan.steps["estimate"].clip(upper=top)
-    ax.plot(*steps, ".", color=GREY, clip_on=False, label="One step alone")
+    by_step = scan.steps["estimate"].clip(upper=top)
+    ax.plot(scan.steps["position"], by_step, ".", color=GREY, clip_on=False, label="One step alone")
     for i, peak in enumerate(scan.transitions.itertuples()):
         ax.axvspan(peak.low, peak.high, color=RED, alpha=0.12, linewidth=0)
         ax.axvline(peak.position, color=RED, linewidth=1, label=None if i else "Transition")
@@ -246,10 +255,13 @@ def draw_slice(ax: Axes, key: TruePeaks, index: int, *, axis: int = 0) -> None:
     slices = key.surfaces[axis]
     for edge, end in zip(_margin_edges(key, axis), slices.nodes[[0, -1]], strict=True):
         ax.axvspan(edge, end, color=GREY, alpha=0.15, linewidth=0)
-    x, y = slices.positions, slices.curves[index]
+    x = slices.positions
+    y = slices.curves[index]
     ax.plot(x, y, color=INK, linewidth=1.1)
-    for peak in key.peaks[(key.peaks["axis"] == axis) & (key.peaks["slice"] == index)].itertuples():
-        top, style = np.interp(peak.position, x, y), KIND_STYLES[peak.kind]
+    on_slice = (key.peaks["axis"] == axis) & (key.peaks["slice"] == index)
+    for peak in key.peaks[on_slice].itertuples():
+        top = np.interp(peak.position, x, y)
+        style = KIND_STYLES[peak.kind]
         ax.plot([peak.position] * 2, [top, top - peak.prominence], color=style["color"])
         ax.plot(peak.position, top, markersize=6.5, **style)
     ax.set(xlabel=NAMES[axis], ylabel="Truth")
@@ -260,7 +272,25 @@ def _pooled(scores: Scores) -> tuple[TruePeaks, dict[str, pd.DataFrame]]:
     """Return the key, and each method's inner peaks over all its trials."""
     trials = {name: [s] if isinstance(s, Score) else s for name, s in scores.items()}
     errors = {name: pd.concat([s.inner for s in results]) for name, results in trials.items()}
-    return next(iter(trials.values()))[0].key, errors
+    first_method = next(iter(trials.values()))
+    return first_method[0].key, errors
+
+
+def _rms_over_trials(peaks: pd.DataFrame) -> Floats:
+    """Return each peak's root mean square error. A peak has the same index in every trial."""
+    return (peaks["error"] ** 2).groupby(level=0).mean().to_numpy() ** 0.5
+
+
+def _peak_style(kind: str, n_peaks: int) -> dict[str, Any]:
+    if n_peaks <= CROWD:
+        return KIND_STYLES[kind] | {"markersize": 3.5}
+    is_inner = kind == "inner"  # These must show through the rest.
+    return KIND_STYLES[kind] | {
+        "markersize": 1.5 if is_inner else 0.8,
+        "zorder": 3 if is_inner else 2,
+        "markeredgewidth": 0,
+        "rasterized": True,
+    }
 
 
 def _colours(names: Iterable[str]) -> dict[str, str]:
@@ -293,21 +323,28 @@ def _method_panels(
 def _title(name: str, columns: int) -> str:
     """Return a reader's name on up to three lines that fit over one of `columns` panels."""
     is_wide = any(east_asian_width(character) == "W" for character in name)
-    width = 60 // max(columns, 2) // (1 + is_wide)
+    width = 60 // max(columns, 2)
+    if is_wide:
+        width //= 2
     lines = wrap(name, width)
-    return "\n".join(figure_text(x, width) for x in (*lines[:2], " ".join(lines[2:])) if x)
+    lines = [*lines[:2], " ".join(lines[2:])]
+    return "\n".join(figure_text(line, width) for line in lines if line)
 
 
 def _margin_edges(key: TruePeaks, axis: int) -> tuple[float, float]:
     slices = key.surfaces[axis]
-    return slices.nodes[0] + key.margin * slices.span, slices.nodes[-1] - key.margin * slices.span
+    width = key.margin * slices.span
+    return slices.nodes[0] + width, slices.nodes[-1] - width
 
 
 def _draw_surface(ax: Axes, key: TruePeaks, axis: int, **style: Any) -> QuadMesh:
     slices = key.surfaces[axis]
-    x, y, z = slices.positions, slices.fixed, slices.curves
     style.setdefault("cmap", _SHADES)
-    mesh = ax.pcolormesh(*((y, x, z.T) if axis else (x, y, z)), rasterized=True, **style)
+    if axis == 0:
+        surface = (slices.positions, slices.fixed, slices.curves)
+    else:
+        surface = (slices.fixed, slices.positions, slices.curves.T)
+    mesh = ax.pcolormesh(*surface, rasterized=True, **style)
     ax.use_sticky_edges = False
     ax.margins(0.02)
     ax.set(xlabel=NAMES[0], ylabel=NAMES[1])
@@ -316,8 +353,10 @@ def _draw_surface(ax: Axes, key: TruePeaks, axis: int, **style: Any) -> QuadMesh
 
 def _draw_points(ax: Axes, key: TruePeaks, axis: int, points: pd.DataFrame, **style: Any) -> None:
     points = points[points["axis"] == axis]
-    along, across = points["position"], key.surfaces[axis].fixed[points["slice"]]
-    ax.plot(*((across, along) if axis else (along, across)), linestyle="none", **style)
+    along = points["position"]
+    across = key.surfaces[axis].fixed[points["slice"]]
+    x, y = (along, across) if axis == 0 else (across, along)
+    ax.plot(x, y, linestyle="none", **style)
 
 
 def _legend(figure: Figure, styles: Mapping[str, dict[str, Any]]) -> None:

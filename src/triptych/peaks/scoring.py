@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from triptych import InputError
 from triptych.errors import check_choice
-from triptych.peaks.guesses import Fill, Rank, choose_guesses, fill_guesses
+from triptych.peaks.grid import Floats, Indices, midpoints
+from triptych.peaks.guesses import Fill, Rank, by_slice, choose_guesses, fill_guesses
 from triptych.peaks.truth import MARGIN, TruePeaks, true_peaks
 
 
@@ -65,7 +66,9 @@ class Score:
         The ends of the slice do not count as guesses. By default both axes are pooled.
         """
         alone = self.peaks.drop_duplicates(["axis", "slice"], keep=False)
-        alone = alone[(alone["kind"] == "inner") & ((alone["axis"] == axis) | (axis is None))]
+        alone = alone[alone["kind"] == "inner"]
+        if axis is not None:
+            alone = alone[alone["axis"] == axis]
         return _rms(alone["paired"] - alone["position"]) if len(alone) else None
 
 
@@ -147,44 +150,67 @@ def score(
             "Lower the prominence or the margin, or widen the grid."
         )
     check_choice("fill", fill, get_args(Fill))
-    row, x, offered = choose_guesses(key, prediction, smooth=smooth, rank=rank)
+    kept, offered = choose_guesses(key, prediction, smooth=smooth, rank=rank)
     axis, index, budget = key.slices[["axis", "slice", "budget"]].to_numpy().T
-    ends = np.array([nodes[[0, -1]] for nodes in key.grid])[axis]
+    ends = np.array([nodes[[0, -1]] for nodes in key.grid])[axis]  # (slices, 2)
 
-    # Complex numbers sort by real part first, so row + i·position orders all slices at once.
-    own = np.sort(row + 1j * x)
-    starts = np.searchsorted(own.real, np.arange(len(budget) + 1))
-    policy = "gaps" if fill == "none" else fill  # Pairing needs a guess for every peak.
-    extra = [
-        s + 1j * fill_guesses(own.imag[starts[s] : starts[s + 1]], budget[s], ends[s], policy)
-        for s in np.flatnonzero(offered < budget)
-    ]
-    complete = np.concatenate([own, *extra])
+    # From here on a guess is one complex number: its slice's row, and its position as `imag`.
+    own = np.sort(by_slice(kept.row, kept.position))
+    # Pairing needs a guess for every peak, even if the score is to have none filled in.
+    complete = _fill_slices(own, budget, ends, "gaps" if fill == "none" else fill)
     guesses = own if fill == "none" else complete
-    candidates = np.sort(np.append(guesses, np.arange(len(ends))[:, None] + 1j * ends))
 
     position = key.peaks["position"].to_numpy()
-    targets = np.repeat(np.arange(len(budget)), budget) + 1j * position
-    nearest = candidates[np.searchsorted((candidates[:-1] + candidates[1:]) / 2, targets)].imag
+    peak_rows = np.repeat(np.arange(len(budget)), budget)
+    nearest = _nearest(by_slice(peak_rows, position), guesses, ends)
     error = np.abs(nearest - position)
     peaks = key.peaks.assign(nearest=nearest, error=error, paired=np.sort(complete).imag)
 
     order = np.argsort(guesses, kind="stable")
-    row, added = guesses[order].real.astype(int), order >= len(own)
-    table = pd.DataFrame(
-        {"axis": axis[row], "slice": index[row], "position": guesses[order].imag, "filled": added}
+    row = guesses[order].real.astype(int)
+    is_filled = order >= len(own)
+    guess_columns = {
+        "axis": axis[row],
+        "slice": index[row],
+        "position": guesses[order].imag,
+        "filled": is_filled,
+    }
+    n_filled = np.bincount(row[is_filled], minlength=len(budget))
+    return Score(
+        value=_rms(error[peaks["kind"] == "inner"]),
+        prominence=key.prominence,
+        filled=int(is_filled.sum()),
+        peaks=peaks,
+        slices=key.slices.assign(offered=offered, filled=n_filled),
+        guesses=pd.DataFrame(guess_columns),
+        key=key,
     )
-    slices = key.slices.assign(offered=offered, filled=np.bincount(row[added], minlength=len(axis)))
-    value = _rms(error[peaks["kind"] == "inner"])
-    return Score(value, key.prominence, int(added.sum()), peaks, slices, table, key)
+
+
+def _fill_slices(own: np.ndarray, budget: Indices, ends: Floats, fill: Fill) -> np.ndarray:
+    """Return the sorted guesses `own`, followed by those that bring each slice to its budget."""
+    starts = np.searchsorted(own.real, np.arange(len(budget) + 1))
+    guesses = [own]
+    for row in np.flatnonzero(np.diff(starts) < budget):
+        positions = own.imag[starts[row] : starts[row + 1]]
+        guesses.append(by_slice(row, fill_guesses(positions, budget[row], ends[row], fill)))
+    return np.concatenate(guesses)
+
+
+def _nearest(peaks: np.ndarray, guesses: np.ndarray, ends: Floats) -> Floats:
+    """Return the position of the guess, or the end of the slice, that is nearest to each peak."""
+    rows = np.arange(len(ends))[:, None]
+    candidates = np.sort(np.append(guesses, by_slice(rows, ends)))
+    return candidates[np.searchsorted(midpoints(candidates), peaks)].imag
 
 
 def floor_score(key: TruePeaks, *, smooth: bool = True) -> Score:
     """Score a perfect prediction: the truth itself, interpolated to the nodes."""
+    shape = [len(nodes) for nodes in key.grid]
     surfaces: list[Any] = [None] * len(key.grid)
     for axis, slices in key.surfaces.items():
         curves = np.array([np.interp(slices.nodes, slices.positions, y) for y in slices.curves])
-        surfaces[axis] = (curves if axis else curves.T).reshape([len(x) for x in key.grid])
+        surfaces[axis] = (curves.T if axis == 0 else curves).reshape(shape)
     return score(key, surfaces, smooth=smooth)
 
 

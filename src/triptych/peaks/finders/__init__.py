@@ -15,17 +15,16 @@ seed
     Seeds the training.
 """
 
-from collections.abc import Callable
-
 from triptych.peaks.finders.baselines import binder, mean_shift, pca_slope, susceptibility
 from triptych.peaks.finders.fisher import classifim, exponential_family
+from triptych.peaks.finders.interface import Estimate, Finder
 from triptych.peaks.finders.kernel_pca import spca
-from triptych.peaks.finders.measurements import Estimate, Measurements, read_measurements
+from triptych.peaks.finders.learning_by_confusion import confusion
+from triptych.peaks.finders.measurements import Measurements, read_measurements
 from triptych.peaks.finders.scan import Scan, find_transitions
-from triptych.peaks.finders.thresholds import confusion
 
 #: The three published methods and ours, by their names in the book.
-FINDERS: dict[str, Callable[..., Estimate]] = {
+FINDERS: dict[str, Finder[Estimate]] = {
     "ClassiFIM": classifim,
     "SPCA": spca,
     "W": confusion,
@@ -33,7 +32,7 @@ FINDERS: dict[str, Callable[..., Estimate]] = {
 }
 
 #: Simple statistics that need no training.
-BASELINES: dict[str, Callable[..., Estimate]] = {
+BASELINES: dict[str, Finder[Estimate]] = {
     "Mean shift": mean_shift,
     "PCA slope": pca_slope,
     "Susceptibility": susceptibility,

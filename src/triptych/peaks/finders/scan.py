@@ -5,23 +5,28 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.integrate import cumulative_trapezoid
-from scipy.ndimage import uniform_filter1d
 from scipy.signal import find_peaks
 
 from triptych import InputError
-from triptych.peaks.finders.measurements import Measurements, read_measurements
-from triptych.peaks.finders.process import draw_curves
-from triptych.peaks.finders.series import inefficiency
-from triptych.peaks.grid import Floats, Indices
+from triptych.peaks.finders.gaussian_process import Observations, draw_curves
+from triptych.peaks.finders.interface import finder
+from triptych.peaks.finders.measurements import Measurements
+from triptych.peaks.finders.scan_steps import Steps, measure_steps
+from triptych.peaks.grid import Floats
 
-BLOCKS = 5  # stretches of time, each of which is measured along a direction learnt from the others
-REACHES = 1, 0.25, 0.08  # how far that direction is pooled, as a share of the scan
+#: The random curves drawn in a first pass, which only shows where to stretch the axis, and then.
+PILOT_DRAWS = 200
 DRAWS = 2000
-POINTS = 400  # of the curve, roughly
+
+#: Roughly how many points a curve has.
+CURVE_POINTS = 400
+
 #: A peak counts if it stands this many standard deviations above the valleys on both sides.
 SIGNIFICANCE = 3.0
+
+#: The quantiles of the lower end of a 95% interval, of its centre, and of its upper end.
+QUANTILES = (0.025, 0.5, 0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +54,8 @@ class Scan:
     inefficiency: Floats
 
 
-def find_transitions(
-    parameters: ArrayLike | Measurements,
-    samples: ArrayLike | None = None,
-    *,
-    symmetries: ArrayLike | None = None,
-    seed: int = 0,
-) -> Scan:
+@finder(needs_even_grid=False)
+def find_transitions(data: Measurements, seed: int) -> Scan:
     """Return the peaks of the Fisher information along a scan, with 95% confidence intervals.
 
     Give each node's samples in the order in which they were made, so that their correlation can
@@ -67,145 +67,108 @@ def find_transitions(
     the features over each step, and fit a Gaussian process to it. The interval shows where random
     curves from that fit have their peaks.
     """
-    data = read_measurements(parameters, samples, symmetries)
     if len(data.grid) != 1:
         raise InputError("A scan has one parameter. Give the samples of one line of the grid.")
-    (nodes,), rng = data.grid, np.random.default_rng(seed)
-    runs = np.split(data.features.astype(float), data.starts[1:])
-    blocks = np.split((BLOCKS * data.time).astype(int), data.starts[1:])
-    options = (_measure(runs, blocks, blend) for blend in _blends(nodes, runs, blocks))
-    seen = max(options, key=lambda option: option.sure_length)
+    [nodes] = data.grid
+    widths = np.diff(nodes)
+    steps = measure_steps(data)
+    x, speeds = _draw_speeds(nodes, steps, np.random.default_rng(seed))
+    low, estimate, high = np.quantile(speeds.clip(0) ** 2, QUANTILES, axis=0)
 
-    # The speed is the blend's standard deviation times the rate at which its weight changes. One
-    # or the other is usually smooth, so fitting them apart gains precision.
-    parts, widths = max(2, POINTS // len(nodes)), np.diff(nodes)
-    x = np.interp(np.arange(len(widths) * parts + 1) / parts, range(len(nodes)), nodes)
-    at_nodes = np.eye(len(x))[::parts]
-    over_steps = (
-        1 - abs(np.arange(len(x)) / parts - np.arange(len(widths))[:, None] - 0.5) * 2 >= -1e-9
-    ) * 1.0
-    over_steps = (over_steps - (at_nodes[1:] + at_nodes[:-1]) / 2) / parts  # the trapezium rule
-    sd_unit = seen.sd.max() / 3
-    sd = seen.sd / sd_unit, np.diag((seen.sd / sd_unit * seen.sd_error) ** 2 + 1e-4)
-    per_step = 1 / (seen.step_sd * widths)
-    unit = 2 * abs(seen.distance).sum() / (1 / per_step).sum() + 1e-100
-    rate = seen.distance * per_step / unit, seen.noise * np.outer(per_step, per_step) / unit**2
-    ruler = x
-    for count in 200, DRAWS:
-        speeds = sd_unit * draw_curves(ruler, at_nodes, *sd, count, rng).clip(0)
-        speeds *= unit * draw_curves(x, over_steps, *rate, count, rng)
-        # Near a transition everything changes quickly, so the second fit stretches the axis there.
-        pace = np.median(speeds, axis=0).clip(1e-50) ** 4
-        ruler = cumulative_trapezoid(pace / pace.max() + 0.1, x, initial=0)
-
-    low, middle, high = np.quantile(speeds.clip(0) ** 2, [0.025, 0.5, 0.975], axis=0)
-    peaks = (
-        _peaks(x, np.arcsinh(speeds / (np.median(abs(speeds)) + 1e-100))) if data.changes else []
-    )
+    peaks = _significant_peaks(x, speeds) if data.changes else []
     table = pd.DataFrame(peaks, columns=["position", "low", "high", "significance"], dtype=float)
-    table.insert(3, "height", np.interp(table["position"], x, middle))
+    table.insert(3, "height", np.interp(table["position"], x, estimate))
+
+    by_step = (steps.distance.clip(0) / widths) ** 2
     return Scan(
-        table.sort_values("height", ascending=False, ignore_index=True),
-        pd.DataFrame({"position": x, "estimate": middle, "low": low, "high": high}),
-        pd.DataFrame(
-            {"position": nodes[:-1] + widths / 2, "estimate": (seen.distance.clip(0) / widths) ** 2}
-        ),
-        seen.inefficiency,
+        transitions=table.sort_values("height", ascending=False, ignore_index=True),
+        curve=pd.DataFrame({"position": x, "estimate": estimate, "low": low, "high": high}),
+        steps=pd.DataFrame({"position": nodes[:-1] + widths / 2, "estimate": by_step}),
+        inefficiency=steps.inefficiency,
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Steps:
-    """What one blend of the features does along the scan."""
+def _draw_speeds(nodes: Floats, steps: Steps, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Return a fine grid, and random curves of the speed on it, shaped (draws, points).
 
-    sd: Floats  # at each node
-    sd_error: Floats  # as a share of it
-    inefficiency: Floats
-    step_sd: Floats  # over each step
-    distance: Floats  # how far the mean moves there, in those standard deviations
-    noise: Floats  # the covariance of the distances
-
-    @property
-    def sure_length(self) -> float:
-        return float(self.distance.sum() - 2 * self.noise.sum() ** 0.5)
-
-
-def _measure(runs: list[Floats], blocks: list[Indices], blend: Floats) -> _Steps:
-    """Follow a blend, which is given for each step and block, through each node's run."""
-    counts, shift, values = np.array([len(run) for run in runs]), np.zeros(len(blend)), []
-    means = [run.mean(axis=0) for run in runs]
-    for j, (run, block) in enumerate(zip(runs, blocks, strict=True)):
-        sides = [max(j - 1, 0), min(j, len(blend) - 1)]  # the steps before and after the node
-        values.append(np.einsum("ik,sik->is", run - means[j], blend[sides][:, block]))
-        for step in set(sides):
-            moved = ((run - (means[step] + means[step + 1]) / 2) * blend[step, block]).sum(axis=1)
-            shift[step] += moved.mean() * (1 if step < j else -1)
-    spreads = np.array([np.cov(y.T) for y in values])
-    # Two frozen states are infinitely far apart, but so few samples cannot show it.
-    variance = (spreads[:-1, 1, 1] + spreads[1:, 0, 0]) / 2 + shift**2 / 4 / counts[1:] + 1e-8
-    step_sd, series = variance**0.5, [y.mean(axis=1, keepdims=True) for y in values]
-    nearby = [slice(max(j - 1, 0), j + 2) for j in range(len(runs))]
-    slow = np.array([inefficiency(series[near])[0] for near in nearby])
-    squares = [(y / (y.std() or 1)) ** 2 for y in series]
-    slow_squares = np.array([inefficiency(squares[near])[0] for near in nearby])
-    tails = uniform_filter1d([max(y.var(), 1) for y in squares], 3)
-    sd_error = np.sqrt(tails * slow_squares / counts) / 2
-
-    noise = np.zeros((len(runs) + 1,) * 2)
-    for j, spread in enumerate(spreads):
-        noise[j : j + 2, j : j + 2] += spread * [[1, -1], [-1, 1]] * slow[j] / counts[j]
-    noise, distance = noise[1:-1, 1:-1] / np.outer(step_sd, step_sd), shift / step_sd
-    # A node's run can be too short to show any of its noise; and the variance is uncertain too.
-    hidden = (2 / counts[1:] - noise.diagonal()).clip(0) + 0.01 / counts[1:]
-    noise += np.diag(
-        hidden
-        + uniform_filter1d(distance, 3) ** 2
-        * np.minimum(sd_error[1:] ** 2 + sd_error[:-1] ** 2, 0.1)
-    )
-    sd = np.sqrt((spreads[:, 0, 0] + spreads[:, 1, 1]) / 2 + 1e-8)
-    return _Steps(sd, sd_error, slow, step_sd, distance, noise)
-
-
-def _blends(nodes: Floats, runs: list[Floats], blocks: list[Indices]) -> Floats:
-    """Return the best blend, by reach, step and block: Cov⁻¹ Δμ, pooled over the steps nearby.
-
-    In a thermal scan it is the energy at every temperature, so pooling costs nothing.
+    The speed is the projection's standard deviation times the rate at which its weight in the
+    distribution changes. One or the other is usually smooth, so fitting them apart gains precision.
     """
-    middles, widths = (nodes[1:] + nodes[:-1]) / 2, np.diff(nodes)
-    gaps = (middles[:, None] - middles) / np.ptp(nodes)
-    # Tapering at the ends stops the end nodes' noise from ruling a sum in which the rest cancel.
-    taper = np.sin(np.pi * (middles - nodes[0]) / np.ptp(nodes)) ** 0.5
-    pooling = np.exp(-0.5 * (gaps / np.reshape(REACHES, (-1, 1, 1))) ** 2) * taper
-    pooling /= (pooling @ widths)[..., None]
-    found = []
-    for block in range(BLOCKS):
-        rest = [run[own != block] for run, own in zip(runs, blocks, strict=True)]
-        shifts = np.diff([run.mean(axis=0) for run in rest], axis=0)
-        spreads = np.array([np.atleast_2d(np.cov(run.T, bias=True)) for run in rest])
-        spreads = (spreads[1:] + spreads[:-1]) / 2 * widths[:, None, None]
-        pooled = np.tensordot(pooling, spreads, 1)
-        pooled += 1e-6 * np.diag(pooled.mean(axis=(0, 1)).diagonal() + 1e-6)
-        moved = pooling @ shifts
-        blend = np.linalg.solve(pooled, moved[..., None])[..., 0]
-        found.append(blend / np.sqrt((blend * moved).sum(axis=-1, keepdims=True) + 1e-100))
-    return np.stack(found, axis=2)
+    points_per_step = max(2, CURVE_POINTS // len(nodes))
+    in_steps = np.arange((len(nodes) - 1) * points_per_step + 1) / points_per_step
+    x = np.interp(in_steps, range(len(nodes)), nodes)
+    sd, sd_unit = _observed_sd(steps, points_per_step)
+    rate, rate_unit = _observed_rate(steps, np.diff(nodes), points_per_step)
+
+    sd_axis = x
+    for n_draws in (PILOT_DRAWS, DRAWS):
+        speeds = sd_unit * draw_curves(sd_axis, sd, n_draws, rng).clip(0)
+        speeds *= rate_unit * draw_curves(x, rate, n_draws, rng)
+        # Near a transition everything changes quickly, so the second fit stretches the axis there.
+        stretch = np.median(speeds, axis=0).clip(1e-50) ** 4
+        sd_axis = cumulative_trapezoid(stretch / stretch.max() + 0.1, x, initial=0)
+    return x, speeds
 
 
-def _peaks(x: Floats, curves: Floats) -> list[tuple[float, ...]]:
+def _observed_sd(steps: Steps, points_per_step: int) -> tuple[Observations, float]:
+    """Return the standard deviation at the nodes, in a unit that makes it near 1, and that unit."""
+    n_points = len(steps.distance) * points_per_step + 1
+    unit = steps.sd.max() / 3
+    sd = steps.sd / unit
+    seen = Observations(
+        operator=np.eye(n_points)[::points_per_step],
+        values=sd,
+        noise=np.diag((sd * steps.sd_error) ** 2 + 1e-4),
+    )
+    return seen, unit
+
+
+def _observed_rate(
+    steps: Steps, widths: Floats, points_per_step: int
+) -> tuple[Observations, float]:
+    """Return the mean rate over each step, in a unit that makes it near 1, and that unit."""
+    trapezium_rule = np.r_[0.5, np.ones(points_per_step - 1), 0.5] / points_per_step
+    mean_over_step = np.zeros((len(widths), len(widths) * points_per_step + 1))
+    for step, row in enumerate(mean_over_step):
+        first = step * points_per_step
+        row[first : first + len(trapezium_rule)] = trapezium_rule
+
+    to_rate = 1 / (steps.step_sd * widths)
+    unit = 2 * abs(steps.distance).sum() / (1 / to_rate).sum() + 1e-100
+    seen = Observations(
+        operator=mean_over_step,
+        values=steps.distance * to_rate / unit,
+        noise=steps.noise * np.outer(to_rate, to_rate) / unit**2,
+    )
+    return seen, unit
+
+
+def _significant_peaks(x: Floats, speeds: Floats) -> list[dict[str, float]]:
     """Return each significant peak's position, interval and significance."""
+    curves = np.arcsinh(speeds / (np.median(abs(speeds)) + 1e-100))
     mean = curves.mean(axis=0)
-    strength = {}
-    for top in find_peaks(mean)[0]:
-        drop = curves[:, top, None] - curves
-        z = drop.mean(axis=0) / drop.std(axis=0).clip(1e-12)
-        # A side ends where the curve next rises above this peak.
-        higher = np.r_[-1, np.flatnonzero(mean > mean[top]), len(x)]
-        start, stop = higher[higher < top].max() + 1, higher[higher > top].min()
-        if (least := min(z[start:top].max(), z[top + 1 : stop].max())) > SIGNIFICANCE:
-            strength[top] = least
-    tops = list(strength)
-    edges = [0, *(a + mean[a:b].argmin() for a, b in pairwise(tops)), len(x)]
-    return [
-        (*np.quantile(x[a + curves[:, a:b].argmax(axis=1)], [0.5, 0.025, 0.975]), strength[top])
-        for top, a, b in zip(tops, edges, edges[1:], strict=False)
-    ]
+    significance = {top: _significance(top, curves, mean) for top in find_peaks(mean)[0]}
+    tops = [top for top in significance if significance[top] > SIGNIFICANCE]
+    valleys = [left + mean[left:right].argmin() for left, right in pairwise(tops)]
+    edges = [0, *valleys, len(x)]
+
+    peaks = []
+    for i, top in enumerate(tops):
+        around = slice(edges[i], edges[i + 1])
+        summits = x[around][curves[:, around].argmax(axis=1)]  # one for each random curve
+        low, position, high = np.quantile(summits, QUANTILES)
+        peaks.append(
+            {"position": position, "low": low, "high": high, "significance": significance[top]}
+        )
+    return peaks
+
+
+def _significance(top: int, curves: Floats, mean: Floats) -> float:
+    """Return by how many standard deviations the curves fall from a peak, on its weaker side."""
+    drop = curves[:, top, None] - curves
+    z = drop.mean(axis=0) / drop.std(axis=0).clip(1e-12)
+    # A side ends where the mean curve next rises above this peak.
+    higher = np.flatnonzero(mean > mean[top])
+    start = higher[higher < top].max(initial=-1) + 1
+    stop = higher[higher > top].min(initial=len(mean))
+    return min(z[start:top].max(), z[top + 1 : stop].max())

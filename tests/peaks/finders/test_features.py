@@ -6,8 +6,8 @@ from scipy.signal import lfilter
 
 from triptych.peaks.exact import ising_snapshots
 from triptych.peaks.finders import read_measurements
+from triptych.peaks.finders.autocorrelation import inefficiency
 from triptych.peaks.finders.features import _displacements, by_displacement
-from triptych.peaks.finders.series import inefficiency
 
 
 @given(st.lists(st.integers(2, 7), min_size=1, max_size=3), st.integers(0, 1000))

@@ -24,9 +24,10 @@ from triptych.peaks.finders import (
     spca,
     susceptibility,
 )
+from triptych.peaks.finders.histogram import distinct_rows
+from triptych.peaks.finders.interface import SMOOTHING
 from triptych.peaks.finders.kernel_pca import best_cuts, point_kernel
-from triptych.peaks.finders.measurements import SMOOTHING
-from triptych.peaks.finders.tally import MAX_VECTORS, distinct_rows, whiten
+from triptych.peaks.finders.reduction import MAX_VECTORS, whiten
 
 ALL = FINDERS | BASELINES
 SPINS = 8
@@ -74,7 +75,7 @@ def test_a_small_scan_without_symmetries_is_not_overfitted(finder):
 
 def test_more_distinct_vectors_than_the_limit_are_merged_at_little_cost():
     parameters, bits, fim = scan(400, spins=14)
-    assert len(read_measurements(parameters, bits).tally.values) > 3 * MAX_VECTORS
+    assert len(read_measurements(parameters, bits).histogram.values) > 3 * MAX_VECTORS
     assert relative_error(exponential_family(parameters, bits).prediction[0], fim) < 0.2
 
 
@@ -164,8 +165,8 @@ def test_distinct_rows_agrees_with_numpy(rows):
 
 def test_features_are_white_and_blind_to_a_symmetry():
     parameters, bits, _ = scan(200)
-    plain = whiten(read_measurements(parameters, bits, SHUFFLES).tally)
-    moved = read_measurements(parameters, bits[:, ::-1], SHUFFLES).tally
+    plain = whiten(read_measurements(parameters, bits, SHUFFLES).histogram)
+    moved = read_measurements(parameters, bits[:, ::-1], SHUFFLES).histogram
     assert len(plain.values) == SPINS + 1
     np.testing.assert_array_equal(plain.counts.toarray(), moved.counts.toarray())
     every = np.repeat(plain.values, plain.counts.sum(axis=0), axis=0)

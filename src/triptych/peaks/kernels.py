@@ -256,24 +256,18 @@ def temper(
     # A move is accepted if it costs at most T × an exponential variate. Drawing those is the
     # dearest part, so all couplings share them, each in its own order. No chain meets one twice.
     allowances = np.empty((n_moves + len(couplings)) * n_temperatures, np.int16)
-    order = np.arange(n_moves)
+    starts = np.arange(n_moves) * n_temperatures  # where each move's allowances begin
     bonds = np.zeros((rounds, 2, n_lattices), np.int16)
-    flip = np.empty(n_lattices, np.uint8)  # work space
-    across = np.empty((2, n_lattices), np.int16)  # work space
     for step in range(rounds):
         _draw_allowances(allowances, temperatures, rng)
-        _shuffle(order, rng)
-        for move in range(n_moves):
-            allowed = allowances[order[move] * n_temperatures :][:n_lattices]
-            if move < n_spin_moves:
-                site = move % n_sites
-                _try_spin(spins, site, neighbours[site], near, far, allowed, flip)
-            else:
-                _try_line(spins, move - n_spin_moves, neighbours, near, far, allowed, flip, across)
+        _shuffle(starts, rng)
+        _try_spins(spins, neighbours, near, far, allowances, starts[:n_spin_moves])
+        _try_lines(spins, neighbours, near, far, allowances, starts[n_spin_moves:])
+        differing = bonds[step]
         for site in range(n_sites):
             for k in range(0, 8, 2):  # one of each two opposite neighbours
-                _add_differing(bonds[step, k // 4], spins[site], spins[neighbours[site, k]])
-        energy = -1.0 * near * bonds[step, 0] - 1.0 * far * bonds[step, 1]
+                _add_differing(differing, k // 4, spins, site, neighbours[site, k])
+        energy = -1.0 * near * differing[0] - 1.0 * far * differing[1]
         _try_swaps(spins, energy, temperatures, step % 2, rng)
     return bonds
 
@@ -296,59 +290,66 @@ def _shuffle(order: Integers, rng: np.random.Generator) -> None:
 
 
 @_without_gil
-def _try_spin(
+def _try_spins(
     spins: Integers,
-    site: int,
-    around: Integers,
-    near: Integers,
-    far: Integers,
-    allowed: Integers,
-    flip: Integers,
-) -> None:
-    """Metropolis: flip this site in each lattice where that costs no more than is allowed."""
-    own = spins[site]
-    left = spins[around[0]]
-    right = spins[around[1]]
-    up = spins[around[2]]
-    down = spins[around[3]]
-    up_left = spins[around[4]]
-    down_right = spins[around[5]]
-    up_right = spins[around[6]]
-    down_left = spins[around[7]]
-    for c in range(len(own)):
-        beside = np.uint8(left[c] + right[c] + up[c] + down[c])
-        diagonal = np.uint8(up_left[c] + down_right[c] + up_right[c] + down_left[c])
-        cost = np.int16(2 * (near[c] * (beside - 2) + far[c] * (diagonal - 2)))
-        flip[c] = np.int16(-cost if own[c] else cost) <= allowed[c]
-    _apply(own, flip)
-
-
-@_without_gil
-def _try_line(
-    spins: Integers,
-    line: int,
     neighbours: Integers,
     near: Integers,
     far: Integers,
-    allowed: Integers,
-    flip: Integers,
-    across: Integers,
+    allowances: Integers,
+    starts: Integers,
 ) -> None:
-    """Do likewise for a whole line. The rows are numbered first, and then the columns."""
-    side = round(len(spins) ** 0.5)
-    is_column, index = divmod(line, side)
-    sites = np.arange(side) * side + index if is_column else np.arange(side) + index * side
-    across[:] = 0  # the nearest and the diagonal bonds that leave the line, and differ
-    for site in sites:
-        for k in range(8):
-            is_along_line = k // 2 == is_column
-            if not is_along_line:
-                _add_differing(across[k // 4], spins[site], spins[neighbours[site, k]])
-    for c in range(len(flip)):
-        cost = near[c] * (across[0, c] - side) + far[c] * (across[1, c] - 2 * side)
-        flip[c] = 2 * cost <= allowed[c]
-    for site in sites:
-        _apply(spins[site], flip)
+    """Metropolis: flip each site in turn, in each lattice where it costs at most the allowance."""
+    n_sites, n_lattices = spins.shape
+    flip = np.empty(n_lattices, np.uint8)
+    for move in range(len(starts)):
+        site = move % n_sites
+        allowed = allowances[starts[move] :]
+        own = spins[site]
+        left = spins[neighbours[site, 0]]
+        right = spins[neighbours[site, 1]]
+        up = spins[neighbours[site, 2]]
+        down = spins[neighbours[site, 3]]
+        up_left = spins[neighbours[site, 4]]
+        down_right = spins[neighbours[site, 5]]
+        up_right = spins[neighbours[site, 6]]
+        down_left = spins[neighbours[site, 7]]
+        for c in range(n_lattices):
+            beside = np.uint8(left[c] + right[c] + up[c] + down[c])
+            diagonal = np.uint8(up_left[c] + down_right[c] + up_right[c] + down_left[c])
+            cost = np.int16(2 * (near[c] * (beside - 2) + far[c] * (diagonal - 2)))
+            flip[c] = np.int16(-cost if own[c] else cost) <= allowed[c]
+        _apply(own, flip)
+
+
+@_without_gil
+def _try_lines(
+    spins: Integers,
+    neighbours: Integers,
+    near: Integers,
+    far: Integers,
+    allowances: Integers,
+    starts: Integers,
+) -> None:
+    """Do likewise for each whole row, and then for each whole column."""
+    side = len(starts) // 2
+    n_lattices = spins.shape[1]
+    flip = np.empty(n_lattices, np.uint8)
+    across = np.empty((2, n_lattices), np.int16)  # nearest and diagonal bonds out that differ
+    for move in range(len(starts)):
+        is_column, index = divmod(move, side)
+        line = np.arange(side) * side + index if is_column else np.arange(side) + index * side
+        across[:] = 0
+        for site in line:
+            for k in range(8):
+                is_along_line = k // 2 == is_column
+                if not is_along_line:
+                    _add_differing(across, k // 4, spins, site, neighbours[site, k])
+        allowed = allowances[starts[move] :]
+        for c in range(n_lattices):
+            cost = near[c] * (across[0, c] - side) + far[c] * (across[1, c] - 2 * side)
+            flip[c] = 2 * cost <= allowed[c]
+        for site in line:
+            _apply(spins[site], flip)
 
 
 @_without_gil
@@ -372,9 +373,10 @@ def _apply(spins: Integers, flip: Integers) -> None:
 
 
 @_without_gil
-def _add_differing(total: Integers, one: Integers, other: Integers) -> None:
-    for c in range(len(total)):
-        total[c] += one[c] ^ other[c]
+def _add_differing(totals: Integers, kind: int, spins: Integers, site: int, other: int) -> None:
+    """Add 1 to `totals[kind]` for each lattice in which the two sites differ."""
+    for c in range(spins.shape[1]):
+        totals[kind, c] += spins[site, c] ^ spins[other, c]
 
 
 @_without_gil

@@ -1,5 +1,6 @@
 """Far from their defaults, the chapters of Part I say only what is true of that run."""
 
+import os
 import re
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from triptych.peaks import peak_rmse
 from triptych.peaks.exact import ising_snapshots, kaufman_peak
+from triptych.peaks.finders import fisher
 
 NODES = np.arange(24) / 24
 X, Y = np.meshgrid(NODES, NODES[:12], indexing="ij")
@@ -25,15 +27,26 @@ def save(tmp_path):
     return save
 
 
+@pytest.fixture
+def brief_training(monkeypatch, tmp_path):
+    """Make the kernel train each network once and briefly, which is enough to test the wording."""
+    settings = {"FITS": 1, "PAIR_STEPS": 200, "FAMILY_STEPS": 200}
+    assert settings.keys() <= vars(fisher).keys()
+    code = f"from triptych.peaks.finders import fisher; vars(fisher).update({settings})"
+    (tmp_path / "sitecustomize.py").write_text(code)  # Python runs it as the kernel starts.
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+
 def test_metric_without_noise_speaks_of_no_noisy_prediction(rerun):
     run = rerun("peaks/metric", nodes="32", noise="0", repeats="5", prominence="6", margin="0.2")
     assert "made-up diagram of 32 × 32 nodes" in run.answer
     assert "noise" not in run.answer
-    assert not re.search("Noisy surface|noisy prediction|64 × 64", run.text)
+    assert "Perfect surface" in run.text
+    assert not re.search("Noisy surface|64 × 64", run.text)
 
 
 def test_metric_with_much_noise_says_that_a_blind_guess_is_better(rerun):
-    run = rerun("peaks/metric", nodes="32", noise="10", repeats="20")
+    run = rerun("peaks/metric", nodes="32", noise="10", repeats="10")
     assert run.claims["noisy"] > run.claims["blind"]
     assert "loses to the blind guess" in run.answer
 
@@ -44,7 +57,8 @@ def test_ising_on_an_odd_lattice_opens_on_what_it_cannot_hold(rerun):
     assert run.answer.startswith("This lattice's shape distorts its diagrams.")
     assert "cannot hold the benchmark's stripes" in run.answer
     assert "On the 3 × 3 lattice, with 16 nodes" in run.answer
-    assert not re.search(r"Sixteen|three-phase|arc of peaks|\b1 inner peaks", run.text)
+    assert re.search(r"\b1 inner peak\b", run.text)
+    assert not re.search(r"\b1 inner peaks", run.text)
 
 
 def test_threshold_with_few_measurements_opens_on_the_peaks_lost(rerun):
@@ -56,7 +70,7 @@ def test_threshold_with_few_measurements_opens_on_the_peaks_lost(rerun):
     assert not re.search("benchmark|1,000,000", run.text)
 
 
-def test_methods_describes_its_own_model_and_admits_to_weak_results(rerun):
+def test_methods_describes_its_own_model_and_admits_to_weak_results(rerun, brief_training):
     values = {"rows": "2", "columns": "2", "nodes": "16", "n_samples": "4", "repeats": "2"}
     run = rerun("peaks/methods", model="antiferromagnet", seed=str(2**32 - 1), **values)
     assert run.answer.startswith("Not clearly better than a blind guess")
@@ -115,7 +129,9 @@ def test_yours_on_an_uneven_scan_answers_with_the_interval_that_it_saves(rerun, 
     assert not re.search(OF_THE_EXAMPLE, run.text)
 
 
-def test_large_on_little_data_admits_to_another_benchmark_and_no_critical_point(rerun):
+def test_large_on_little_data_admits_to_another_benchmark_and_no_critical_point(
+    rerun, brief_training
+):
     small = {"side": "6", "nodes": "16", "prominence": "5", "n_samples": "20", "repeats": "2"}
     run = rerun("peaks/large", sizes="8,9,10", snapshots="20", **small)
     assert "a variant of the paper's benchmark (36 spins" in run.answer

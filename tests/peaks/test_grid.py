@@ -6,7 +6,8 @@ from triptych import InputError
 from triptych.peaks import peak_rmse
 from triptych.peaks.grid import place
 
-LAM0, LAM1 = np.arange(16) / 16, np.arange(12) / 12
+LAM0 = np.arange(16) / 16
+LAM1 = np.arange(12) / 12
 TRUTH = 1 / (0.01 + (LAM0[:, None] - 0.21 - 0.53 * LAM1) ** 2)
 PREDICTION = np.roll(TRUTH, 1, axis=0)
 GOOD = {"truth": (TRUTH, TRUTH), "prediction": (PREDICTION, PREDICTION), "grid": (LAM0, LAM1)}
@@ -28,7 +29,8 @@ def test_every_form_of_the_same_input_gives_the_same_score(change):
 
 
 def test_a_scan_is_a_diagram_with_one_slice():
-    truth, prediction = TRUTH[:, 5], PREDICTION[:, 5]
+    truth = TRUTH[:, 5]
+    prediction = PREDICTION[:, 5]
     diagram = peak_rmse((truth[:, None], None), (prediction[:, None], None), (LAM0, [0]))
     assert peak_rmse(truth, prediction, LAM0).value == diagram.value > 0
     assert peak_rmse((truth,), (prediction,), (LAM0,)).value == diagram.value

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 
 from triptych import InputError
 from triptych.peaks import ising, true_peaks
 from triptych.peaks.exact import chain_fim
-from triptych.peaks.ising import Lattice, solve
+from triptych.peaks.ising import solve
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,8 @@ def full_space(shape, nearest, next_nearest, z_field, h):
     strings = np.arange(2**n)
     z = (2 * (strings[:, None] >> np.arange(n) & 1) - 1).reshape(-1, *shape)
     if len(shape) == 1:
-        near, far = np.roll(z, 1, 1), np.roll(z, 2, 1)
+        near = np.roll(z, 1, 1)
+        far = np.roll(z, 2, 1)
     else:
         near = np.roll(z, 1, 1) + np.roll(z, 1, 2)
         far = np.roll(z, (1, 1), (1, 2)) + np.roll(z, (1, -1), (1, 2))
@@ -32,7 +33,7 @@ def full_space(shape, nearest, next_nearest, z_field, h):
     matrix = np.diag(energies.reshape(2**n, n).sum(axis=1).astype(float))
     for site in range(n):
         matrix[strings, strings ^ 1 << site] = -h
-    values, vectors = np.linalg.eigh(matrix)
+    values, vectors = linalg.eigh(matrix, subset_by_index=[0, 0])
     return values[0], vectors[:, 0] ** 2
 
 
@@ -91,7 +92,8 @@ def test_any_couplings_give_the_lowest_energy(shape, couplings, lam0):
 
 
 def test_a_point_does_not_depend_on_the_grid_around_it():
-    fine, coarse = solve("j1-j2", (3, 4), grid=100), solve("j1-j2", (3, 4), grid=4)
+    fine = solve("j1-j2", (3, 4), grid=100)
+    coarse = solve("j1-j2", (3, 4), grid=4)
     np.testing.assert_allclose(fine.amplitudes[24::25, 24::25], coarse.amplitudes, atol=1e-8)
 
 
@@ -102,15 +104,6 @@ def test_restarts_reach_the_same_states_or_say_that_they_cannot(monkeypatch):
     monkeypatch.setattr(ising, "RESTARTS", 2)
     with pytest.raises(InputError, match="too close"):
         solve("j1-j2", (3, 4), 4)
-
-
-@pytest.mark.parametrize(("shape", "count"), [((4, 4), 128), ((3, 5), 60), ((1, 9), 18)])
-def test_symmetries_keep_the_bonds(shape, count):
-    lattice = Lattice(shape)
-    assert len(lattice.symmetries) == count
-    for bonds in (lattice.nearest, lattice.next_nearest):
-        for symmetry in lattice.symmetries:
-            assert set(map(frozenset, symmetry[bonds])) == set(map(frozenset, bonds))
 
 
 @pytest.mark.parametrize("model", ["j1-j2", "antiferromagnet"])

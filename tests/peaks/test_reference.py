@@ -15,7 +15,10 @@ from triptych.peaks import (
     true_peaks,
 )
 
-PLATEAUS, NO_PEAKS, W, BENCHMARK = 7, 8, 15, 16
+PLATEAUS = 7
+NO_PEAKS = 8
+W = 15
+BENCHMARK = 16
 
 
 @pytest.fixture
@@ -118,7 +121,8 @@ def test_the_envelope_differs_only_by_not_rising_above_one_at_the_ends(load):
     case = load(W)
     ours = outputs(case, case["methods"])
     assert differing(case, ours) == {"a0_wsmooth_y0"}
-    envelope, theirs = ours["out_a0_wsmooth_y0"], case["out_a0_wsmooth_y0"]
+    envelope = ours["out_a0_wsmooth_y0"]
+    theirs = case["out_a0_wsmooth_y0"]
     assert_allclose(envelope[2:-2], theirs[2:-2], rtol=0, atol=1e-9)
     assert_array_equal(envelope[[0, -1]], 1)
     assert (theirs[[0, -1]] > 1).all()

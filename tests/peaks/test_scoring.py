@@ -43,7 +43,8 @@ def slow_fill(guesses, budget, last, fill):
             room = [Fraction(b - a) / (2 * k + 3) for (a, b), k in zip(gaps, held, strict=True)]
             held[room.index(max(room))] += 1
     else:
-        gaps, held = [(0, last)], [missing * (fill == "even")]
+        gaps = [(0, last)]
+        held = [missing if fill == "even" else 0]
     cuts = zip(gaps, held, strict=True)
     return [a + (b - a) * (j + 1) / (k + 1) for (a, b), k in cuts for j in range(k)]
 
@@ -51,8 +52,9 @@ def slow_fill(guesses, budget, last, fill):
 def slow_errors(truth, prediction, least, margin, pad, rank, fill):
     """Return budgets and inner errors for rows of truth and prediction on nodes 0, 1, 2, …"""
     last = prediction.shape[1] - 1
-    shift, width = (last + 1 - truth.shape[1]) / 2, margin * (last + 1)
-    ends = [truth.mean()] * pad
+    shift = (last + 1 - truth.shape[1]) / 2
+    width = margin * (last + 1)
+    ends = [truth.mean()] if pad else []
     found = [
         [
             ((left + right) // 2 - pad + shift, prominence)
@@ -61,7 +63,8 @@ def slow_errors(truth, prediction, least, margin, pad, rank, fill):
         ]
         for row in truth
     ]
-    budgets, errors = [], []
+    budgets = []
+    errors = []
     for s, peaks in enumerate(found):
         beside = [x for t in (s - 1, s + 1) if 0 <= t < len(found) for x, _ in found[t]]
         budget = len(peaks) + sum(
@@ -107,7 +110,8 @@ def test_errors_match_a_slow_implementation(seed, midpoints, least, margin, pad,
 
 def noisy_diagram(seed):
     rng = np.random.default_rng(seed)
-    lam0, lam1 = np.arange(32) / 32, np.arange(24) / 24
+    lam0 = np.arange(32) / 32
+    lam1 = np.arange(24) / 24
     distance = lam0[:, None] - 0.2 - rng.uniform(0.3, 0.9) * lam1
     truth = 1 + 10 * np.exp(-((distance / 0.06) ** 2)) + rng.normal(0, 0.1, distance.shape)
     return truth, truth + rng.normal(0, 3, truth.shape), (lam0, lam1)
@@ -116,7 +120,8 @@ def noisy_diagram(seed):
 @given(st.integers(0, 99), st.floats(-9, 9), st.floats(-9, 9), st.floats(-100, 100), st.booleans())
 def test_a_change_of_units_only_rescales_the_score(seed, log_x, log_y, origin, smooth):
     truth, prediction, grid = noisy_diagram(seed)
-    unit_x, unit_y = 10**log_x, 10**log_y
+    unit_x = 10**log_x
+    unit_y = 10**log_y
     before = peak_rmse(truth, prediction, grid, smooth=smooth)
     moved = [(nodes + origin) * unit_x for nodes in grid]
     after = peak_rmse(truth * unit_y, prediction / unit_y, moved, smooth=smooth)
@@ -128,7 +133,8 @@ def test_a_change_of_units_only_rescales_the_score(seed, log_x, log_y, origin, s
 @given(st.integers(0, 99))
 def test_transposing_swaps_the_axes(seed):
     truth, prediction, grid = noisy_diagram(seed)
-    before, after = peak_rmse(truth, prediction, grid), peak_rmse(truth.T, prediction.T, grid[::-1])
+    before = peak_rmse(truth, prediction, grid)
+    after = peak_rmse(truth.T, prediction.T, grid[::-1])
     assert (after.along(1), after.along(0)) == pytest.approx((before.along(0), before.along(1)))
     assert after.value == pytest.approx(before.value)
 

@@ -57,6 +57,15 @@ def test_a_seed_fixes_the_run():
     assert (one == same).all() and (one != other).any()
 
 
+def test_the_run_does_not_depend_on_the_number_of_cores(monkeypatch):
+    runs = []
+    for cores in (1, 8):
+        monkeypatch.setattr("triptych.peaks.thermal.count_cores", lambda cores=cores: cores)
+        runs.append(simulate(3, side=4, nodes=4))
+    np.testing.assert_array_equal(runs[0].packed, runs[1].packed)
+    np.testing.assert_array_equal(runs[0].histogram, runs[1].histogram)
+
+
 @pytest.mark.parametrize(
     "wrong", [{"side": 5}, {"side": 34}, {"nodes": 65}, {"snapshots": 0}, {"snapshots": 10**6}]
 )

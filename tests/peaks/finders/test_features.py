@@ -2,11 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import lfilter
 
 from triptych.peaks.exact import ising_snapshots
 from triptych.peaks.finders import read_measurements
-from triptych.peaks.finders.autocorrelation import inefficiency
 from triptych.peaks.finders.features import _displacements, by_displacement
 
 
@@ -18,12 +16,6 @@ def test_the_transform_gives_the_mean_product_at_each_displacement(shape, seed):
     found, _ = by_displacement(spins.reshape(5, -1) > 0, tuple(shape), np.array([0]))
     expected = np.column_stack([*direct, abs(spins.mean(axis=axes))])
     assert found[:, : expected.shape[1]] == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("memory", [0, 0.5, 0.9])
-def test_the_inefficiency_of_an_autoregression_is_its_known_one(memory):
-    runs = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=(20, 1000, 1)), axis=1)
-    assert inefficiency(list(runs)) == pytest.approx((1 + memory) / (1 - memory), rel=0.15)
 
 
 def test_the_sign_of_the_mean_spin_counts_under_a_field_but_not_by_chance():

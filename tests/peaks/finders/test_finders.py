@@ -1,3 +1,6 @@
+import inspect
+import pickle
+import pydoc
 import subprocess
 import sys
 from itertools import combinations, pairwise
@@ -18,6 +21,7 @@ from triptych.peaks.finders import (
     classifim,
     confusion,
     exponential_family,
+    find_transitions,
     mean_shift,
     pca_slope,
     read_measurements,
@@ -79,16 +83,36 @@ def test_more_distinct_vectors_than_the_limit_are_merged_at_little_cost():
     assert relative_error(exponential_family(parameters, bits).prediction[0], fim) < 0.2
 
 
-@pytest.mark.parametrize("finder", [*FINDERS.values(), mean_shift, pca_slope])
-def test_a_planted_transition_is_found_whatever_the_order_of_the_points_or_the_coding(finder):
+@pytest.fixture(scope="module")
+def planted():
+    """A sharp transition, with unequal numbers of samples at the points."""
     counts = np.random.default_rng(1).integers(50, 400, len(SCAN))
-    parameters, bits, fim = scan(counts, width=0.15)
+    return scan(counts, width=0.15)
+
+
+@pytest.mark.parametrize("finder", [*FINDERS.values(), mean_shift, pca_slope])
+def test_a_planted_transition_is_found(finder, planted):
+    parameters, bits, fim = planted
+    estimate = finder(parameters, bits)
+    result = peak_rmse(fim, estimate.prediction, estimate.grid, prominence=1)
+    assert result.value <= SCAN[1] - SCAN[0]
+    assert result.filled == 0
+
+
+@pytest.mark.parametrize("finder", [*FINDERS.values(), mean_shift, pca_slope])
+def test_a_seed_fixes_the_guesses_whatever_the_order_of_the_points_or_the_coding(
+    finder, planted, monkeypatch
+):
+    monkeypatch.setattr("triptych.peaks.finders.fisher.FITS", 1)
+    monkeypatch.setattr("triptych.peaks.finders.learning_by_confusion.FITS", 1)
+    parameters, bits, fim = planted
     order = np.argsort(np.sin(99 * parameters), kind="stable")
     estimates = finder(parameters, bits), finder(parameters[order, None], 2.0 * bits[order] - 1)
     plain, shuffled = (peak_rmse(fim, e.prediction, e.grid, prominence=1) for e in estimates)
-    assert plain.value <= SCAN[1] - SCAN[0]
-    assert plain.filled == 0
     assert plain.guesses.equals(shuffled.guesses)
+    if finder is not spca:  # Its prediction is a function.
+        surfaces = [getattr(e.prediction, "curves", e.prediction) for e in estimates]
+        np.testing.assert_array_equal(*surfaces)
 
 
 @pytest.mark.parametrize("finder", ALL.values())
@@ -128,7 +152,8 @@ def test_w_is_tested_on_samples_that_it_did_not_learn():
 
 
 def test_moments_of_the_magnetisation_match_a_hand_calculation():
-    up, split = [1, 1, 1, 1], [1, 1, 0, 0]
+    up = [1, 1, 1, 1]
+    split = [1, 1, 0, 0]
     data = np.repeat([0, 1, 2], 2), [split, split, up, split, up, up]
     expected = gaussian_filter1d([0.0, 1, 0], SMOOTHING, mode="nearest")
     assert susceptibility(*data).prediction[0] == pytest.approx(expected)
@@ -148,7 +173,8 @@ def test_the_factorised_kernel_matches_brute_force(spins, error, ring):
 
 @given(st.integers(2, 8), st.integers(0, 4), st.integers(0, 1000))
 def test_the_cuts_are_as_good_as_brute_force(length, n_cuts, seed):
-    path, n_cuts = np.random.default_rng(seed).normal(size=(length, 3)), min(n_cuts, length - 1)
+    path = np.random.default_rng(seed).normal(size=(length, 3))
+    n_cuts = min(n_cuts, length - 1)
 
     def scatter(cuts):
         return sum(path[i:j].var(axis=0).sum() * (j - i) for i, j in pairwise([0, *cuts, length]))
@@ -221,7 +247,7 @@ def test_bad_measurements_are_refused_by_name(finder, parameters, samples, messa
         finder(parameters, samples)
 
 
-@pytest.mark.parametrize("finder", [*FINDERS.values(), mean_shift, pca_slope])
+@pytest.mark.parametrize("finder", [*ALL.values(), find_transitions])
 @pytest.mark.parametrize("symmetries", [[[0, 1, 2]], [range(1, 9)]])
 def test_symmetries_that_are_no_permutations_are_refused(finder, symmetries):
     with pytest.raises(InputError, match="sites 0 to 7 once"):
@@ -232,6 +258,18 @@ def test_symmetries_that_are_no_permutations_are_refused(finder, symmetries):
 def test_samples_that_differ_only_by_symmetry_have_no_information(finder):
     estimate = finder(np.repeat(range(4), 2), np.eye(SPINS), symmetries=SHUFFLES)
     assert not estimate.prediction[0].any()
+
+
+@pytest.mark.parametrize("finder", [*ALL.values(), find_transitions])
+def test_a_finder_shows_its_own_name_and_text_with_the_arguments_that_it_takes(finder):
+    signature = inspect.signature(finder)
+    assert list(signature.parameters) == ["parameters", "samples", "symmetries", "seed"]
+    returns = "Scan" if finder is find_transitions else "Estimate"
+    assert signature.return_annotation.__name__ == returns
+    assert pickle.loads(pickle.dumps(finder)) is finder  # It is found under its name.
+    shown = pydoc.render_doc(finder, renderer=pydoc.plaintext)
+    assert f"{finder.__name__}(parameters" in shown.replace("(\n    ", "(")
+    assert ("Embed the grid points" if finder is spca else "Return") in shown
 
 
 def test_importing_the_finders_does_not_import_jax():

@@ -5,14 +5,20 @@ import pytest
 
 from triptych import InputError
 from triptych.peaks.exact import ising_snapshots, kaufman_fim, kaufman_peak
-from triptych.peaks.finders import exponential_family, find_transitions
+from triptych.peaks.finders import (
+    Measurements,
+    exponential_family,
+    find_transitions,
+    read_measurements,
+)
 from triptych.peaks.yours import read_samples
 
 HEAT = np.linspace(1.6, 3.1, 16)
 
 
 def holds(scan, exact):
-    return len(found := scan.transitions) == 1 and found.low[0] <= exact <= found.high[0]
+    found = scan.transitions
+    return len(found) == 1 and found.low[0] <= exact <= found.high[0]
 
 
 def coins(settings, bias, count=200, spins=20):
@@ -20,20 +26,34 @@ def coins(settings, bias, count=200, spins=20):
     return settings.repeat(count), bits.reshape(-1, spins)
 
 
-def test_the_interval_holds_the_exact_peak_and_is_narrower_than_the_peak():
+@pytest.fixture(scope="module")
+def scans():
+    """Ten scans of a 16 × 16 lattice, seeded from 0 up."""
+    return [find_transitions(*ising_snapshots(16, HEAT, 200, seed=seed)) for seed in range(10)]
+
+
+def test_the_interval_holds_the_exact_peak_and_is_narrower_than_the_peak(scans):
     """benchmarks/scans.py counts over more runs, and more kinds of data."""
-    scans = [find_transitions(*ising_snapshots(16, HEAT, 200, seed=seed)) for seed in range(10)]
     assert sum(holds(scan, kaufman_peak(16)) for scan in scans) >= 8
     assert np.median([(s.transitions.high - s.transitions.low).sum() for s in scans]) < 0.25
 
 
 @pytest.mark.parametrize("shape", [(64,), (8, 8)])
 def test_one_temperature_under_many_labels_has_no_transition(shape):
-    found = 0
+    labels = HEAT.repeat(50)
     for seed in range(10):
-        _, spins = ising_snapshots(8, 0 * HEAT + 2.3, 50, seed=seed)
-        found += len(find_transitions(HEAT.repeat(50), spins.reshape(-1, *shape)).transitions)
-    assert found == 0
+        _, spins = ising_snapshots(8, np.full(len(HEAT), 2.3), 50, seed=seed)
+        data = read_measurements(labels, spins.reshape(-1, *shape))
+        assert not data.changes
+    assert find_transitions(data).transitions.empty
+
+
+def test_a_peak_counts_only_if_the_features_change(monkeypatch):
+    data = read_measurements(*ising_snapshots(16, HEAT, 200))
+    monkeypatch.setattr(Measurements, "changes", False)
+    scan = find_transitions(data)
+    assert scan.curve.position[scan.curve.estimate.idxmax()] == pytest.approx(2.3, abs=0.1)
+    assert scan.transitions.empty
 
 
 def test_the_curve_is_kaufmans_on_nodes_that_are_refined_near_the_peak():
@@ -69,9 +89,10 @@ def test_steady_change_is_no_transition():
     assert scan.curve.estimate.median() == pytest.approx(80 * 0.8**2, rel=0.1)
 
 
-def test_the_answer_follows_a_change_of_units():
-    heat, spins = ising_snapshots(16, HEAT, 200)
-    plain, scaled = (find_transitions(t, spins).transitions for t in (heat, 1000 * heat + 5))
+def test_the_answer_follows_a_change_of_units(scans):
+    heat, spins = ising_snapshots(16, HEAT, 200, seed=0)
+    plain = scans[0].transitions
+    scaled = find_transitions(1000 * heat + 5, spins).transitions
     assert (scaled.position[0] - 5) / 1000 == pytest.approx(plain.position[0], abs=0.01)
     assert scaled.height[0] * 1000**2 == pytest.approx(plain.height[0], rel=0.02)
 

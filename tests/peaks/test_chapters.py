@@ -57,8 +57,7 @@ def test_ising_on_an_odd_lattice_opens_on_what_it_cannot_hold(rerun):
     assert run.answer.startswith("This lattice's shape distorts its diagrams.")
     assert "cannot hold the benchmark's stripes" in run.answer
     assert "On the 3 × 3 lattice, with 16 nodes" in run.answer
-    assert re.search(r"\b1 inner peak\b", run.text)
-    assert not re.search(r"\b1 inner peaks", run.text)
+    assert f"The benchmark has {run.claims['inner_benchmark']} inner peaks" in run.text
 
 
 def test_threshold_with_few_measurements_opens_on_the_peaks_lost(rerun):

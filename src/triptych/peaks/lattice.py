@@ -52,16 +52,7 @@ class Lattice:
     @cached_property
     def symmetries(self) -> Indices:
         """A row for each site permutation made of translations, reflections and rotations."""
-        transposes = [self._sites.transpose(order) for order in permutations(self._axes)]
-        reflections = list(product([np.s_[:], np.s_[::-1]], repeat=len(self.shape)))
-        images = [
-            np.roll(sites[reflection], translation, self._axes).ravel()
-            for sites in transposes
-            if sites.shape == self.shape
-            for reflection in reflections
-            for translation in np.ndindex(self.shape)
-        ]
-        return np.unique(images, axis=0)
+        return site_symmetries(self.shape)
 
     @property
     def _sites(self) -> Indices:
@@ -75,3 +66,23 @@ class Lattice:
         starts = np.tile(self._sites.ravel(), len(offsets))
         ends = [np.roll(self._sites, offset, self._axes).ravel() for offset in offsets]
         return np.column_stack([starts, np.concatenate(ends)])
+
+
+def site_symmetries(shape: tuple[int, ...]) -> Indices:
+    """Return `Lattice.symmetries` for a periodic lattice with any number of dimensions.
+
+    >>> site_symmetries((3, 3, 3)).shape  # 27 translations, times the cube's 48 symmetries
+    (1296, 27)
+    """
+    axes = tuple(range(len(shape)))
+    numbered = np.arange(prod(shape)).reshape(shape)
+    transposes = [numbered.transpose(order) for order in permutations(axes)]
+    reflections = list(product([np.s_[:], np.s_[::-1]], repeat=len(shape)))
+    images = [
+        np.roll(sites[reflection], translation, axes).ravel()
+        for sites in transposes
+        if sites.shape == shape
+        for reflection in reflections
+        for translation in np.ndindex(shape)
+    ]
+    return np.unique(images, axis=0)

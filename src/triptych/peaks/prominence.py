@@ -46,6 +46,12 @@ def choose_prominence(maxima: dict[int, CurvePeaks], surfaces: dict[int, Slices]
     return float(weakest_ridge / 2)
 
 
+def least_for_estimate(surfaces: dict[int, Slices]) -> float:
+    """Return a twentieth of a typical slice's range, which clears a network's smooth ripples."""
+    ranges = np.concatenate([np.ptp(slices.curves, axis=1) for slices in surfaces.values()])
+    return float(np.median(ranges)) / 20
+
+
 def _above_the_knee(prominences: Floats, is_noise: NDArray[np.bool_]) -> float:
     """Return a threshold a little above where the sorted log prominences level off on the noise.
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from triptych import InputError
 from triptych.peaks.curves import CurvePeaks, curve_peaks, extend
 from triptych.peaks.grid import Floats, Slices, cut, read_grid
-from triptych.peaks.prominence import choose_prominence
+from triptych.peaks.prominence import choose_prominence, least_for_estimate
 
 MARGIN = 6 / 64
 
@@ -57,8 +57,12 @@ def true_peaks(
     margin: float = MARGIN,
     inference_margin: float | None = None,
     pad_slices: bool = True,
+    is_estimate: bool = False,
 ) -> TruePeaks:
     """Find the peaks of the truth, and the kind of each. The arguments are as in `peak_rmse`.
+
+    Set `is_estimate` for a finder's own surface, whose ripples are too smooth to pass for noise.
+    The chosen prominence is then at least a twentieth of a typical slice's range.
 
     >>> key = true_peaks([1, 9, 1, 1, 2.5, 1, 7, 1, 1], range(9), prominence=2, margin=0.2)
     >>> key.peaks["kind"].tolist(), key.budget()
@@ -79,6 +83,8 @@ def true_peaks(
     maxima = {axis: _maxima(slices, pad_slices) for axis, slices in surfaces.items()}
     if prominence is None:
         prominence = choose_prominence(maxima, surfaces)
+        if is_estimate:
+            prominence = max(prominence, least_for_estimate(surfaces))
 
     peaks = []
     budgets = []

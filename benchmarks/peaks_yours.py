@@ -15,7 +15,7 @@ import numpy as np
 from record import record
 
 RUN = [str(Path(sys.executable).with_name("triptych")), "run", "peaks/yours"]
-READ = "import sys, triptych.peaks.yours as r; r.read_samples(sys.argv[1])"
+READ = "import sys; from triptych.peaks.yours import read; read.read_samples(sys.argv[1])"
 CAP = 2 * 10**9
 
 
@@ -76,9 +76,11 @@ def measure(label, command, *, refused=False):
     ) as process:
         errors = process.stderr.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) != 2 * refused or (refused and "limit" not in errors):
+    expected_code = 2 if refused else 0
+    if os.waitstatus_to_exitcode(status) != expected_code or (refused and "limit" not in errors):
         sys.exit(errors)
-    seconds, megabytes = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    seconds = time.perf_counter() - start
+    megabytes = usage.ru_maxrss * 1024 / 1e6
     return {"Input": label, "Seconds": f"{seconds:.1f}", "Peak memory, MB": f"{megabytes:.0f}"}
 
 

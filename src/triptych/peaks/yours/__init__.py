@@ -1,9 +1,10 @@
-"""Read a reader's truth, predictions and samples. The chapter peaks/yours states the forms."""
+"""The chapter peaks/yours, in three steps.
 
-from triptych.peaks.yours.columns import Reading
-from triptych.peaks.yours.grids import describe
-from triptych.peaks.yours.predictions import name_files, read_prediction
-from triptych.peaks.yours.samples import read_samples
-from triptych.peaks.yours.surfaces import read_truth
+inputs = read.read_inputs(samples="my-snapshots.npz")  # files and options -> checked input
+results = analyse.analyse(inputs)  # -> transitions, phase diagrams and scores
+answer.state_answer(results)  # -> sentences; `answer.show_...` add tables, figures and files
+"""
 
-__all__ = ["Reading", "describe", "name_files", "read_prediction", "read_samples", "read_truth"]
+from triptych.peaks.yours.read import read_samples
+
+__all__ = ["read_samples"]

@@ -3,9 +3,12 @@
 import gzip
 import io
 import zipfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,9 +17,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from triptych import InputError
 from triptych.peaks import Accuracy, peak_rmse, score, true_peaks
 from triptych.peaks.grid import even_nodes
-from triptych.peaks.yours import name_files, read_prediction, read_samples, read_truth
+from triptych.peaks.yours.read import read_prediction, read_samples, read_truth
+from triptych.peaks.yours.read.predictions import name_files
 
-LAM0, LAM1 = np.arange(1, 33) / 32, np.arange(24) / 12
+LAM0 = np.arange(1, 33) / 32
+LAM1 = np.arange(24) / 12
 X, Y = np.meshgrid(LAM0, LAM1, indexing="ij")
 TRUTH = [1 / (0.01 + (X - at - 0.21 * Y) ** 2) for at in (0.3, 0.33)]
 NOISY = [g * np.random.default_rng(0).lognormal(0, 0.4, g.shape) for g in TRUTH]
@@ -55,6 +60,13 @@ def from_files(truth, prediction, smooth=True, **rules):
     return score(key, read_prediction(prediction, key).content, smooth=smooth).value
 
 
+def assert_names_only(error, path):
+    """Check that an error begins with this file, and names no other in its folder."""
+    assert error.file == path
+    assert str(error).startswith(f"{path}: ")
+    assert str(error).count(str(path.parent)) == 1
+
+
 def savetxt(frame):
     np.savetxt(text := io.StringIO(), frame, header=" ".join(frame))
     return text.getvalue()
@@ -84,10 +96,10 @@ ROUNDED = {
 
 @pytest.mark.parametrize("name", FORMS | ROUNDED)
 def test_every_form_of_a_surface_scores_as_the_arrays_do(write, name):
-    form, plain = (FORMS | ROUNDED)[name], arrays
+    form = (FORMS | ROUNDED)[name]
     expected = pytest.approx(score(KEY, NOISY).value, rel=2e-3 if name in ROUNDED else 1e-12)
-    assert from_files(write(form(TRUTH)), write(plain(NOISY))) == expected
-    assert from_files(write(plain(TRUTH)), write(form(NOISY))) == expected
+    assert from_files(write(form(TRUTH)), write(arrays(NOISY))) == expected
+    assert from_files(write(arrays(TRUTH)), write(form(NOISY))) == expected
 
 
 def test_the_encoding_reaches_every_kind_of_table(write):
@@ -100,7 +112,7 @@ def test_the_encoding_reaches_every_kind_of_table(write):
         read_prediction(save(GUESSES.drop(columns="slice")), KEY, encoding="shift_jis"),
         read_samples(save(WHERE.assign(bits=TEXTS)), encoding="shift_jis"),
     ]
-    assert [reading.unused for reading in readings] == [["温度"]] * 4
+    assert [reading.unused_columns for reading in readings] == [["温度"]] * 4
 
 
 def test_a_workbook_is_read(tmp_path, write):
@@ -161,8 +173,8 @@ def test_files_give_the_reference_scores(shared, write, number):
             content = grid | {"accuracy0": case["w_acc0"]}
         else:
             content = grid | {f"g{a}{a}": case[f"pred_g{a}{a}"] for a in case["axes"]}
-        smooth, least = "smooth" in method, float(case["C"])
-        value = from_files(truth, write(content), smooth, prominence=least, **rules)
+        smooth = "smooth" in method
+        value = from_files(truth, write(content), smooth, prominence=float(case["C"]), **rules)
         assert value == pytest.approx(case[f"out_{method}_rmse"], abs=1e-9)
 
 
@@ -225,7 +237,7 @@ def test_a_bad_prediction_is_refused_with_its_file_and_the_cause(write, message)
     path = write(BAD_SURFACES[message])
     with pytest.raises(InputError, match=message) as error:
         read_prediction(path, KEY)
-    assert str(error.value).count(str(path)) == 1
+    assert_names_only(error.value, path)
 
 
 def test_a_square_array_that_fits_only_when_transposed_is_refused_unless_it_is_placed(write):
@@ -285,11 +297,11 @@ def test_a_slice_may_be_given_by_index_or_by_coordinate(write, content):
 
 
 def test_predictions_never_share_a_name():
-    paths = ["a/x.csv", "a/x.csv", "b/a/x.csv", "x.csv", "Floor", "x.csv.csv"]
+    paths = ["a/x.csv", "a/x.csv", "b/a/x.csv", "x.csv", "Floor", "x.csv.csv", "x.csv (1).csv"]
     names = name_files(paths, taken=["Floor"])
     assert [path.as_posix() for path in names.values()] == paths
     assert "Floor" not in names
-    assert list(name_files(["/one/a/x.csv", "/two/a/x.csv"])) == ["x.csv (1)", "x.csv (2)"]
+    assert list(name_files(["one/x.csv", "two/x.csv"])) == ["x.csv (1)", "x.csv (2)"]
     with pytest.raises(InputError, match="the limit is 12"):
         name_files(["x.csv"] * 13)
 
@@ -356,8 +368,10 @@ BAD_SAMPLES = {
 
 @pytest.mark.parametrize("message", BAD_SAMPLES)
 def test_bad_samples_are_refused_with_the_cause(write, message):
-    with pytest.raises(InputError, match=message):
-        read_samples(write(BAD_SAMPLES[message]))
+    path = write(BAD_SAMPLES[message])
+    with pytest.raises(InputError, match=message) as error:
+        read_samples(path)
+    assert_names_only(error.value, path)
 
 
 def test_samples_must_lie_on_the_truths_grid(write):
@@ -416,17 +430,75 @@ def test_an_unnamed_column_that_cannot_be_a_spin_is_the_parameter(tmp_path, colu
 
 @pytest.mark.parametrize("name", ["T", "h", "Temperature", "β"])
 def test_a_parameter_keeps_its_usual_name_and_a_cube_its_shape(write, name):
-    found = read_samples(write({name: HEAT, "J": 1 + 0 * HEAT, "configs": CUBE}))
-    assert (found.names, found.content[1].shape) == ([name], CUBE.shape)
+    found = read_samples(write({name: HEAT, "J": np.ones_like(HEAT), "configs": CUBE}))
+    assert (found.parameter_names, found.content[1].shape) == ([name], CUBE.shape)
     assert_allclose(found.grid[0], np.unique(HEAT))
 
 
 @pytest.mark.parametrize(
-    ("heat", "shape", "message"),
-    [(HEAT[1:], None, "20 samples, and 19 values"), (HEAT, (4, 4), "does not fit samples of 12")],
+    ("heat", "shape", "file", "message"),
+    [
+        (HEAT[1:], None, "t.dat", "20 samples, and 19 values"),
+        (HEAT, (4, 4), "a.npy", "does not fit samples of 12"),
+    ],
 )
-def test_settings_or_a_shape_that_do_not_fit_are_refused(tmp_path, heat, shape, message):
+def test_settings_or_a_shape_that_do_not_fit_are_refused(tmp_path, heat, shape, file, message):
     np.save(tmp_path / "a.npy", LINES)
     np.savetxt(tmp_path / "t.dat", heat)
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as error:
         read_samples(tmp_path / "a.npy", settings=tmp_path / "t.dat", shape=shape)
+    assert_names_only(error.value, tmp_path / file)
+
+
+@pytest.fixture
+def open_at_clean_up(monkeypatch):
+    """For each temporary folder, the files in it that were open as it was deleted."""
+    seen = []
+    clean_up = TemporaryDirectory.cleanup
+
+    def look_and_clean_up(folder):
+        paths = [Path(file.path) for file in psutil.Process().open_files()]
+        seen.append([path.name for path in paths if path.parent.name == Path(folder.name).name])
+        clean_up(folder)
+
+    monkeypatch.setattr(TemporaryDirectory, "cleanup", look_and_clean_up)
+    return seen
+
+
+ROWS = "".join(f"{i},{i % 7}\n" for i in range(2000))
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "message"),
+    [
+        (read_truth, f"lambda0,g\n{ROWS}1,2,3,4\n{ROWS}", "line 2002 has 4 cells"),
+        (read_truth, f'lambda0,g\n1,"2"x\n{ROWS}', "quotation marks on line 2"),
+        (read_samples, f"lambda0,bits\n{ROWS}1,2,3,4\n{ROWS}", "line 2002 has 4 cells"),
+        (read_samples, "0 1 1 0\n0 1 x 1\n" * 2000, "cannot be read as an array"),
+    ],
+    ids=["ragged truth", "quotation marks", "ragged samples", "spins"],
+)
+def test_a_refused_gz_file_is_named_and_its_copy_closed_before_it_is_deleted(
+    tmp_path, open_at_clean_up, read, text, message
+):
+    path = tmp_path / "a.csv.gz"
+    gzipped(path, text)
+    with pytest.raises(InputError, match=message) as error:
+        read(path)
+    assert open_at_clean_up[-1] == []  # or Windows would refuse, and hide the message
+    assert_names_only(error.value, path)
+    assert str(error.value).count("a.csv") == 1
+
+
+def test_the_copy_of_a_sound_gz_file_is_closed_before_it_is_deleted(tmp_path, open_at_clean_up):
+    gzipped(tmp_path / "a.csv.gz", f"lambda0,g\n{ROWS}")
+    read_truth(tmp_path / "a.csv.gz")
+    assert open_at_clean_up == [[]]
+
+
+def test_a_damaged_gz_file_is_refused(tmp_path):
+    path = tmp_path / "a.csv.gz"
+    path.write_bytes(gzip.compress(ROWS.encode())[:-20])
+    with pytest.raises(InputError, match=r"not a sound \.gz") as error:
+        read_samples(path)
+    assert_names_only(error.value, path)

@@ -1,0 +1,29 @@
+"""Step 3: put the results into sentences, tables, figures and files.
+
+Each function shows nothing if the run has no such result, and a report then leaves out its section.
+"""
+
+from triptych.peaks.yours.answer.files import save_benchmark
+from triptych.peaks.yours.answer.sections import (
+    show_diagram,
+    show_errors,
+    show_inputs,
+    show_key,
+    show_scan,
+    show_scores,
+    show_sensitivity,
+)
+from triptych.peaks.yours.answer.summary import state_answer, state_limits
+
+__all__ = [
+    "save_benchmark",
+    "show_diagram",
+    "show_errors",
+    "show_inputs",
+    "show_key",
+    "show_scan",
+    "show_scores",
+    "show_sensitivity",
+    "state_answer",
+    "state_limits",
+]

@@ -1,0 +1,105 @@
+"""The tables that a run saves but does not show."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from triptych.peaks import Score, TruePeaks
+from triptych.peaks.finders import Scan
+from triptych.peaks.yours.analyse import Results
+from triptych.report import save, state
+
+
+def save_scan(scan: Scan, *, is_example: bool) -> None:
+    whose = ", in the second example" if is_example else ""
+    save(
+        "transitions.csv",
+        scan.transitions,
+        "Each transition, the tallest first, with the ends of its interval, its height, and its"
+        f" significance in standard deviations{whose}.",
+    )
+    save(
+        "estimates.csv",
+        scan.curve.rename(columns={"position": "lambda0"}),
+        "The estimated Fisher information along the scan, with its band.",
+    )
+
+
+def save_slices(key: TruePeaks) -> None:
+    save(
+        "slices.csv",
+        key.slices[["axis", "slice", "fixed", "budget"]],
+        "Each slice of the truth, with the other parameter's value and its budget of guesses.",
+    )
+
+
+def save_true_peaks(key: TruePeaks) -> None:
+    save("peaks.csv", _with_fixed(key.peaks, key), "Each true peak, with its class.")
+
+
+def save_estimates(estimates: Mapping[str, TruePeaks]) -> None:
+    rows = [
+        (method, axis, fixed, position, value)
+        for method, estimate in estimates.items()
+        for axis, slices in estimate.surfaces.items()
+        for fixed, curve in zip(slices.fixed, slices.curves, strict=True)
+        for position, value in zip(slices.positions, curve, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["method", "axis", "fixed", "position", "estimate"])
+    save("estimates.csv", table, "Each method's estimate along each slice.")
+
+
+def save_estimated_peaks(estimates: Mapping[str, TruePeaks]) -> None:
+    peaks = {method: _with_fixed(found.peaks, found) for method, found in estimates.items()}
+    save("peaks.csv", _stacked(peaks), "The peaks of each method's estimate, with their classes.")
+
+
+def save_peaks_and_guesses(scores: Mapping[str, Score]) -> None:
+    peaks = {name: _with_fixed(result.peaks, result.key) for name, result in scores.items()}
+    about = "Each true peak, with each prediction's nearest guess and error."
+    save("peaks.csv", _stacked(peaks), about)
+
+    guesses = {name: _with_fixed(result.guesses, result.key) for name, result in scores.items()}
+    about = "Each prediction's guesses, and whether they were filled in."
+    save("guesses.csv", _stacked(guesses), about)
+
+
+def save_benchmark(results: Results) -> None:
+    """Save the book's benchmark in the forms that the chapter reads, if the reader asked for it."""
+    benchmark = results.inputs.benchmark_to_save
+    if benchmark is None:
+        return
+    g00, g11 = benchmark.truth.content
+    lambda0, lambda1 = np.meshgrid(*benchmark.truth.grid, indexing="ij")
+    surfaces = {
+        "lambda0": lambda0,
+        "lambda1": lambda1,
+        "g00_mid": np.pad(g00, [(0, 1), (0, 0)], constant_values=np.nan),
+        "g11_mid": np.pad(g11, [(0, 0), (0, 1)], constant_values=np.nan),
+    }
+    save(
+        "benchmark-truth.csv",
+        pd.DataFrame({name: array.ravel() for name, array in surfaces.items()}),
+        "The exact truth of the book's benchmark, which comes from none of your files.",
+    )
+
+    parameters, bits = benchmark.samples.content
+    # A column for each spin, because other programs strip the leading zeros of a bit string.
+    spins = pd.DataFrame(bits).add_prefix("s")
+    save(
+        "benchmark-samples.csv",
+        pd.DataFrame(parameters, columns=["lambda0", "lambda1"]).join(spins),
+        "Simulated measurements of the book's benchmark, whose lattice is `4,4`.",
+    )
+    state("The truth is in `benchmark-truth.csv`, and the samples are in `benchmark-samples.csv`.")
+
+
+def _with_fixed(table: pd.DataFrame, key: TruePeaks) -> pd.DataFrame:
+    """Return a table of peaks or guesses, with the other parameter's value on each slice."""
+    return key.slices[["axis", "slice", "fixed"]].merge(table, on=["axis", "slice"])
+
+
+def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return tables as one, with their names in a first column."""
+    return pd.concat(tables, names=["prediction", None]).reset_index(0)

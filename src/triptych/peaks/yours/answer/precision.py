@@ -1,0 +1,18 @@
+"""How many digits of a result are printed, and how many must recur."""
+
+import math
+
+from triptych.peaks.yours.read import Inputs
+
+#: The tolerance of a method's score. On another processor, training may move a few guesses by half
+#: a step.
+DRIFT = 0.001
+
+#: The tolerance of a result that involves no training.
+ROUND_OFF = 1e-6
+
+
+def position_format(inputs: Inputs) -> str:
+    """Return the format that prints a position or a distance to about a hundredth of a step."""
+    decimals = max(0, 2 - math.floor(math.log10(inputs.step)))
+    return f".{decimals}f"

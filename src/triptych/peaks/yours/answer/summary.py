@@ -1,0 +1,282 @@
+"""The answer with which a report opens, and the limits of that answer."""
+
+from typing import Any
+
+import pandas as pd
+
+from triptych.peaks import TruePeaks
+from triptych.peaks.yours.analyse import Baselines, Comparison, Diagram, Results, ScanResult
+from triptych.peaks.yours.answer.precision import DRIFT, ROUND_OFF, position_format
+from triptych.peaks.yours.read import Inputs
+from triptych.report import Claim, counted, listed, state
+
+#: With fewer scored peaks, or fewer independent samples at a node, the answer carries a warning.
+FEW_PEAKS = 5
+FEW_INDEPENDENT = 10
+
+#: The claims about the tallest transition, and their columns in `Scan.transitions`.
+_TRANSITION_CLAIMS = {"transition": "position", "transition_low": "low", "transition_high": "high"}
+
+
+def state_answer(results: Results) -> None:
+    """State what the run found, with any warning before the number that it is about."""
+    inputs = results.inputs
+    comparison = results.comparison
+    if results.scan and not inputs.is_example:
+        _state_transitions(results.scan, inputs)
+    if inputs.key and results.baselines:
+        _state_warnings(inputs.key, comparison)
+        _state_score(inputs.key, results.baselines, comparison, inputs)
+    elif results.diagram and not results.scan:
+        _state_diagram(results.diagram, inputs)
+    if comparison and len(comparison.scores) > 1:
+        _state_leaders(comparison, inputs)
+    _state_caveat_on_methods(inputs)
+    if results.scan and inputs.is_example:  # where it is the second of two examples
+        _state_transitions(results.scan, inputs)
+    _state_lines_left_out(inputs)
+
+
+def state_limits(results: Results) -> None:
+    """List the limits that bear on this run's results."""
+    inputs = results.inputs
+    limits = []
+    if results.scan and not results.scan.scan.transitions.empty:
+        limits.append(
+            "**A peak is not yet a critical point.** It moves as the lattice grows. Smoothing also"
+            " pulls a lopsided peak towards its gentler side, by less than the interval allows."
+        )
+    if results.scan:
+        limits.append(
+            "**The search along a scan trusts the snapshots.** It cannot see a simulation that"
+            " never reached equilibrium, or order that shows in none of the features. The curve is"
+            " a lower bound on the Fisher information. Where the scan's steps are wide, the true"
+            " value can lie above the band."
+        )
+    if inputs.methods and results.comparison:
+        limits.append(
+            "**One run has no error bar.** Each method is run once, on one set of samples. Before"
+            " you call a small lead real, repeat it on fresh samples."
+        )
+    if inputs.is_example or any(file.may_be_transposed for file in inputs.readings.values()):
+        limits.append(
+            "**A square array does not say which way round it is.** A predicted surface that fits"
+            " the truth only when transposed is refused. Any other swap of the axes shows only in"
+            " the figure of the answer key."
+        )
+    if results.diagram and results.diagram.peaks:
+        limits.append(
+            "**An estimated ridge is not yet a transition.** It may be a crossover, or noise. See"
+            " whether it stays put under another seed, and sharpens as the system grows."
+        )
+    if limits:
+        state("\n".join(f"- {limit}" for limit in limits))
+
+
+def _state_transitions(result: ScanResult, inputs: Inputs) -> None:
+    transitions = result.scan.transitions
+    example = inputs.example_scan
+    digits = ".3f" if example else position_format(inputs)
+    sentences = [_verdict_on_scan(result, digits)]
+    if example:
+        sentences.insert(0, "A second example is a simulated scan of temperature.")
+        sentences.append("The exact Fisher information peaks at {exact_peak:.3f}.")
+        parameter = "T"
+    else:
+        sentences.extend(_notes_on_scan(result))
+        parameter = _scanned_parameter(inputs)
+
+    tallest: dict[str, Claim | None] = dict.fromkeys(_TRANSITION_CLAIMS)
+    if not transitions.empty:
+        tolerance = 0.01 if example else 0
+        for claim, column in _TRANSITION_CLAIMS.items():
+            tallest[claim] = Claim(transitions[column].iloc[0], tolerance)
+    # Every run's results hold `peak_rmse`. With a truth, the sentence on the score claims it.
+    no_score = {} if inputs.truth else {"peak_rmse": None}
+    state(
+        " ".join(sentences),
+        **tallest,
+        n_transitions=len(transitions),
+        parameter=parameter,
+        further=_describe_transitions(transitions.iloc[1:], digits),
+        exact_peak=Claim(example.exact_peak if example else None, 1e-4),
+        n_samples=result.n_samples,
+        samples_name=inputs.readings["Samples"].name,
+        **no_score,
+    )
+
+
+def _verdict_on_scan(result: ScanResult, digits: str) -> str:
+    n_transitions = len(result.scan.transitions)
+    where = (
+        f"at {{parameter}} = {{transition:{digits}}}** ($95\\%$ interval"
+        f" {{transition_low:{digits}}} to {{transition_high:{digits}}})"
+    )
+    if n_transitions == 1:
+        return f"**The transition is {where}."
+    if n_transitions > 1:
+        return f"**The strongest transition is {where}. Others: {{further}}."
+    if result.samples_change:
+        return (
+            "**Transitions: none found.** The snapshots change along the scan, but the rate of"
+            " change has no peak that stands clear of the noise. More snapshots, or a wider scan,"
+            " may show one."
+        )
+    return (
+        "**Transitions: none found.** The snapshots differ along the scan no more than noise"
+        " allows."
+    )
+
+
+def _notes_on_scan(result: ScanResult) -> list[str]:
+    notes = ["This is from your {n_samples:,} samples in {samples_name}."]
+    if not result.scan.transitions.empty:
+        notes.append(
+            "It is where the Fisher information of this finite lattice peaks, which differs from"
+            " the critical point of an infinite one."
+        )
+    if result.fewest_independent < FEW_INDEPENDENT:
+        notes.append(
+            "**At some settings they are worth fewer than ten independent ones**, so trust it less."
+        )
+    if result.ignores_sign:
+        notes.append("The sign of the mean spin was ignored, since it orders either way by chance.")
+    return notes
+
+
+def _scanned_parameter(inputs: Inputs) -> str:
+    names = inputs.labels or inputs.readings["Samples"].parameter_names
+    return names[0] if names else "lambda0"
+
+
+def _describe_transitions(transitions: pd.DataFrame, digits: str) -> str:
+    return "; ".join(
+        f"{row.position:{digits}} (95% interval {row.low:{digits}} to {row.high:{digits}})"
+        for row in transitions.itertuples()
+    )
+
+
+def _state_warnings(key: TruePeaks, comparison: Comparison | None) -> None:
+    n_inner = key.slices["inner"].sum()
+    if n_inner < FEW_PEAKS:
+        state("**So few peaks are scored that a blind guess may hit them by chance.**")
+    if len(key.peaks) > 4 * n_inner + 10:
+        state(
+            "**Doubtful peaks far outnumber those that are scored.** If they are noise, their spare"
+            " guesses make every score look too good, so raise the prominence."
+        )
+    if comparison and comparison.no_better_than_blind:
+        state(
+            "**Not clearly better than a blind guess: {lost}.**",
+            lost=listed(comparison.no_better_than_blind),
+        )
+
+
+def _state_score(
+    key: TruePeaks, baselines: Baselines, comparison: Comparison | None, inputs: Inputs
+) -> None:
+    digits = position_format(inputs)
+    claims: dict[str, Any] = {
+        "peak_rmse": None,
+        "floor": Claim(baselines.floor.value, ROUND_OFF),
+        "blind": Claim(baselines.blind.value, ROUND_OFF),
+        "inner_peaks": key.slices["inner"].sum(),
+        "prominence_used": Claim(key.prominence, ROUND_OFF),
+        "truth_name": inputs.readings["Truth"].name,
+    }
+    if inputs.is_example:
+        sentences = ["This is the example, on the book's benchmark and generated data."]
+    else:
+        sentences = ["Your truth is {truth_name}."]
+    if comparison:
+        first = next(iter(comparison.scores))
+        claims["peak_rmse"] = Claim(comparison.scores[first].value, ROUND_OFF)
+        claims["first"] = first
+        sentences.append(
+            f"The prediction “{{first}}” has a PeakRMSE of **{{peak_rmse:{digits}}}**: that is the"
+            " root mean square distance from a true transition to its nearest guess."
+        )
+    else:
+        sentences.append(
+            "`slices.csv` tells your method how many guesses it may make on each slice."
+        )
+    sentences.append(
+        f"The truth itself scores {{floor:{digits}}} and a blind guess {{blind:{digits}}}."
+        " Peaks scored: {inner_peaks:,}, at a prominence of {prominence_used:.3g} or more."
+    )
+    if len(key.surfaces) < len(key.grid):
+        sentences.append(f"The truth covers only the slices along lambda{min(key.surfaces)}.")
+    state(" ".join(sentences), **claims)
+
+
+def _state_diagram(diagram: Diagram, inputs: Inputs) -> None:
+    claims = {
+        "peak_rmse": None,  # Every run's results hold it.
+        "n_samples": diagram.n_samples,
+        "samples_name": inputs.readings["Samples"].name,
+    }
+    if not diagram.samples_change:
+        state(
+            "**Transitions: none found.** Your {n_samples:,} samples in {samples_name} differ from"
+            " one setting to another no more than noise allows.",
+            **claims,
+        )
+        return
+    n_inner = {method: found.slices["inner"].sum() for method, found in diagram.peaks.items()}
+    text = (
+        "**Any peak of this phase diagram may be noise.** It is estimated from your {n_samples:,}"
+        " samples in {samples_name}. Peaks found clear of the edges: {peaks_found}."
+    )
+    if any(n_inner.values()):
+        text += " Their positions are in `peaks.csv`."
+    peaks_found = listed(
+        f"{n_inner[method]:,} by {method} (at a prominence of {found.prominence:.3g})"
+        for method, found in diagram.peaks.items()
+    )
+    state(text, **claims, peaks_found=peaks_found)
+
+
+def _state_leaders(comparison: Comparison, inputs: Inputs) -> None:
+    if comparison.lead_holds:
+        under_other_rules = (
+            "The lead holds under {same_rules} of the {n_rules} other choices of margin and"
+            " prominence that change the peaks and leave every prediction a score."
+        )
+    else:
+        under_other_rules = (
+            "No other margin or prominence that we tried both changes the peaks and leaves every"
+            " prediction a score."
+        )
+    digits = position_format(inputs)
+    state(
+        f"Of the {{n_predictions}} predictions, the lowest score is **{{best_rmse:{digits}}}**, by"
+        " {best}. Scores within an eighth of a grid step count as tied. " + under_other_rules,
+        best_rmse=Claim(comparison.scores[comparison.leaders[0]].value, DRIFT),
+        n_predictions=len(comparison.scores),
+        best=" tied with ".join(comparison.leaders),
+        same_rules=sum(comparison.lead_holds),
+        n_rules=len(comparison.lead_holds),
+    )
+
+
+def _state_caveat_on_methods(inputs: Inputs) -> None:
+    """Qualify the scores of the book's methods, or say why those that were asked for are absent."""
+    if inputs.truth and inputs.samples:
+        source = f"your samples in {inputs.samples.name}"
+        state(
+            "We ran {methods_run} once on {source}, so there is no error bar.",
+            source="the benchmark's samples" if inputs.is_example else source,
+            methods_run=listed(inputs.methods),
+        )
+    elif inputs.has_named_methods and not inputs.methods:
+        state("The methods that you named need evenly spaced nodes, so none was run.")
+
+
+def _state_lines_left_out(inputs: Inputs) -> None:
+    counts = [
+        f"{counted(len(reading.left_out), 'line')} of {reading.name}"
+        for reading in inputs.readings.values()
+        if reading.left_out
+    ]
+    if counts:
+        state("Left out as titles or notes: {lines_left_out}.", lines_left_out=listed(counts))

@@ -1,0 +1,157 @@
+"""Step 1: turn a reader's files and options into checked `Inputs`, or refuse them.
+
+The manual's page "Your data" gives the forms that each file may take.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from triptych import InputError
+from triptych.peaks import TruePeaks, blind_score
+from triptych.peaks.finders import BASELINES, FINDERS
+from triptych.peaks.grid import is_even
+from triptych.peaks.truth import MARGIN
+from triptych.peaks.yours.read import example
+from triptych.peaks.yours.read.predictions import name_files, read_prediction
+from triptych.peaks.yours.read.records import Inputs, Reading, Rules
+from triptych.peaks.yours.read.samples import read_samples
+from triptych.peaks.yours.read.surfaces import read_truth
+from triptych.report import listed
+
+__all__ = ["Inputs", "read_inputs", "read_prediction", "read_samples", "read_truth"]
+
+METHODS = FINDERS | BASELINES
+
+#: The methods that estimate a surface. The others cannot say where a slice changes until a truth
+#: tells them how often it does.
+SURFACE_METHODS = ("ClassiFIM", "Ours", "Mean shift", "PCA slope", "Susceptibility")
+
+#: Two rows of the table of scores, whose names no prediction may take.
+FLOOR = "Floor"
+BLIND = "Blind guess"
+
+
+def read_inputs(
+    *,
+    truth: str | Path | None = None,
+    prediction: str | Path | Sequence[str | Path] | None = None,
+    samples: str | Path | None = None,
+    settings: str | Path | None = None,
+    shape: Sequence[int] | None = None,
+    prominence: float | None = None,
+    margin: float = MARGIN,
+    inference_margin: float | None = None,
+    smooth: bool = True,
+    methods: Sequence[str] | None = None,
+    lattice: Sequence[int] | None = None,
+    labels: Sequence[str] = (),
+    encoding: str | None = None,
+    decimal: str | None = None,
+    doubtful_rows: str | None = None,
+    save_benchmark: bool = False,
+    seed: int = 0,
+) -> Inputs:
+    """Return the input of a run. The arguments are the chapter's parameters, which it explains."""
+    is_example = not (truth or prediction or samples)
+    if not samples and (settings or shape or (not is_example and (methods or lattice))):
+        raise InputError("settings, shape, methods and lattice need samples. Give -p samples FILE.")
+    if lattice:
+        _check_lattice(lattice, shape, is_example=is_example)
+    if prediction and not truth:
+        raise InputError("A prediction is scored against a truth. Give one with -p truth FILE.")
+    usable, skipped = _choose_methods(methods, is_example=is_example, has_truth=bool(truth))
+
+    form = {"encoding": encoding, "decimal": decimal, "doubtful_rows": doubtful_rows}
+    benchmark = None
+    if is_example:
+        benchmark = example.make_benchmark(seed)
+        known: Reading | None = benchmark.truth
+        measured: Reading | None = benchmark.samples
+        lattice = lattice or example.LATTICE
+    else:
+        known, measured = _read_truth_and_samples(truth, samples, settings, shape or lattice, form)
+    grid = next(reading.grid for reading in (known, measured) if reading)
+
+    rules = Rules(prominence=prominence, margin=margin, inference_margin=inference_margin)
+    key = None
+    predictions = []
+    if known:
+        key = rules.find_peaks(known.content, grid)
+        blind_score(key)  # refuses a truth with nothing to score
+        if is_example:
+            predictions = example.make_predictions(known, seed)
+        else:
+            predictions = _read_predictions(prediction or [], key, known, form)
+
+    return Inputs(
+        grid=grid,
+        truth=known,
+        key=key,
+        predictions=predictions,
+        samples=measured,
+        lattice=tuple(lattice) if lattice else None,
+        methods=usable if measured and is_even(grid[0]) else [],
+        skipped_methods=skipped,
+        has_named_methods=bool(methods),
+        rules=rules,
+        smooth=smooth,
+        seed=seed,
+        labels=labels,
+        example_scan=example.make_scan(seed) if is_example else None,
+        benchmark_to_save=(benchmark or example.make_benchmark(seed)) if save_benchmark else None,
+    )
+
+
+def _check_lattice(
+    lattice: Sequence[int], shape: Sequence[int] | None, *, is_example: bool
+) -> None:
+    fits_shape = not shape or list(shape) == list(lattice)
+    fits_example = not is_example or prod(lattice) == prod(example.LATTICE)
+    if len(lattice) > 3 or not fits_shape or not fits_example:
+        raise InputError(
+            f"The lattice {list(lattice)} does not fit the samples. Give their rows and columns."
+        )
+
+
+def _choose_methods(
+    named: Sequence[str] | None, *, is_example: bool, has_truth: bool
+) -> tuple[list[str], list[str]]:
+    """Return the methods that can run, and those that would need a truth."""
+    default = example.METHODS if is_example else tuple(FINDERS)
+    wanted = list(dict.fromkeys(named or default))
+    if is_example or has_truth:
+        return wanted, []
+    usable = [name for name in wanted if name in SURFACE_METHODS]
+    if not usable:
+        raise InputError(f"With no truth, choose methods from {listed(SURFACE_METHODS)}.")
+    return usable, [name for name in wanted if name not in usable]
+
+
+def _read_truth_and_samples(
+    truth: str | Path | None,
+    samples: str | Path | None,
+    settings: str | Path | None,
+    shape: Sequence[int] | None,
+    form: dict[str, Any],
+) -> tuple[Reading | None, Reading | None]:
+    """Return whichever were given. With both, the samples must lie on the truth's grid."""
+    known = read_truth(truth, **form) if truth else None
+    if not samples:
+        return known, None
+    grid = known.grid if known else None
+    return known, read_samples(samples, grid, settings=settings, shape=shape, **form)
+
+
+def _read_predictions(
+    paths: str | Path | Sequence[str | Path], key: TruePeaks, truth: Reading, form: dict[str, Any]
+) -> list[Reading]:
+    if isinstance(paths, str | Path):  # as from papermill's own command line
+        paths = [paths]
+    files = name_files(paths, taken=[*METHODS, FLOOR, BLIND])
+    return [
+        replace(read_prediction(file, key, truth, **form), name=name)
+        for name, file in files.items()
+    ]

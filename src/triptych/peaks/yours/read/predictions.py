@@ -1,0 +1,176 @@
+"""Read a prediction, which is surfaces, accuracies or ready guesses, and check it against a key."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from triptych import InputError
+from triptych.errors import in_file
+from triptych.peaks import Accuracy, TruePeaks, blind_score, score
+from triptych.peaks.grid import Floats, Grid, Indices, nearest_node, spacing
+from triptych.peaks.yours.read.columns import MAX_ROWS, Columns, read_columns
+from triptych.peaks.yours.read.grids import SAME_NODE, check_same_grid
+from triptych.peaks.yours.read.records import Reading
+from triptych.peaks.yours.read.surfaces import (
+    ACCURACY_NAMES,
+    G_NAMES,
+    SURFACE,
+    are_square,
+    read_surfaces,
+)
+
+MAX_PREDICTIONS = 12
+
+_GUESSES = r"axis|slice(index)?|fixed|position|strength"
+
+#: Fewer inner peaks than this may fit a transposed surface by chance.
+_PEAKS_TO_SHOW_TRANSPOSITION = 10
+
+
+def read_prediction(
+    path: str | Path, key: TruePeaks, truth: Reading | None = None, **form: Any
+) -> Reading:
+    """Return a file's surfaces, accuracies or guesses, as `score` takes them.
+
+    `truth` is the reading from which the key was made, if it came from a file.
+    """
+    with in_file(path):
+        columns = read_columns(Path(path), {f"{SURFACE}|{_GUESSES}": MAX_ROWS}, form)
+        if "position" in columns or ("slice" in columns and "lambda0" not in columns):
+            return _read_guesses(columns, key)
+        if "accuracy0" in columns or "accuracy1" in columns:
+            found = _read_covering_surfaces(columns, ACCURACY_NAMES, key)
+            accuracy = Accuracy(found.content)
+            score(key, accuracy)  # refuses any outside 0 to 1
+            return replace(found, content=accuracy)
+        found = _read_covering_surfaces(columns, G_NAMES, key)
+        if found.may_be_transposed or (truth and truth.may_be_transposed):
+            _check_not_transposed(found.content, key)
+        return found
+
+
+def name_files(paths: Sequence[str | Path], taken: Collection[str] = ()) -> dict[str, Path]:
+    """Name each prediction by its file's stem, or if that is taken by its name or place in line.
+
+    A folder is never part of a name, since the report may be passed on.
+
+    >>> list(name_files(["a/x.csv", "b/x.csv", "y.csv", "y.npz", "z.csv", "W.csv"], taken=["W"]))
+    ['x.csv (1)', 'x.csv (2)', 'y.csv', 'y.npz', 'z', 'W.csv']
+    """
+    files = [Path(path) for path in paths]
+    if len(files) > MAX_PREDICTIONS:
+        raise InputError(f"There are {len(files)} predictions; the limit is {MAX_PREDICTIONS}.")
+    numbered = [f"{file.name} ({number})" for number, file in enumerate(files, 1)]
+    uses = Counter([*taken, *numbered])
+    for file in files:
+        uses.update({file.stem, file.name})
+
+    named = {}
+    for file, last_resort in zip(files, numbered, strict=True):
+        unique = [name for name in (file.stem, file.name) if uses[name] == 1]
+        named[unique[0] if unique else last_resort] = file
+    return named
+
+
+def _read_covering_surfaces(
+    columns: Columns, choices: Sequence[Sequence[str]], key: TruePeaks
+) -> Reading:
+    """Return surfaces that lie on the truth's grid, and cover every axis that it does."""
+    wanted = "g00, g11 or g (or position, for ready guesses)"
+    found = read_surfaces(columns, choices, wanted=wanted)
+    check_same_grid(found.grid, key.grid)
+    for axis in key.surfaces:
+        if found.content[axis] is None:
+            raise columns.lacks(f"{choices[axis][0]}, since the truth covers lambda{axis}")
+    return found
+
+
+def _check_not_transposed(surfaces: Sequence[Floats | None], key: TruePeaks) -> None:
+    """Refuse square surfaces that fit the truth only when transposed."""
+    if not are_square(surfaces) or key.slices["inner"].sum() < _PEAKS_TO_SHOW_TRANSPOSITION:
+        return
+    transposed = score(key, [None if g is None else g.T for g in surfaces]).value
+    if transposed >= blind_score(key).value / 2:
+        return
+    as_given = score(key, surfaces).value
+    if transposed < as_given / 2:
+        raise InputError(
+            f"either it or the truth looks transposed: it scores {as_given:.3g}, but its transpose "
+            f"{transposed:.3g}. An array's first index must run along lambda0. If it does, say so "
+            'by saving its lambdas in full, from numpy.meshgrid with indexing="ij".'
+        )
+
+
+def _read_guesses(columns: Columns, key: TruePeaks) -> Reading:
+    """Return a table of `axis`, `slice` and `position`, with any `strength`."""
+    slice_name = next((name for name in ("sliceindex", "fixed", "slice") if name in columns), "")
+    is_scan = len(key.grid) == 1
+    knows_axis = "axis" in columns or len(key.surfaces) == 1
+    if not is_scan and not (slice_name and knows_axis):
+        raise columns.lacks("axis, slice and position")
+
+    optional = [name for name in ("axis", "strength", slice_name) if name in columns]
+    given = {name: columns.numbers(name).ravel() for name in ("position", *optional)}
+    if len({len(column) for column in given.values()}) > 1:
+        raise InputError("its arrays differ in length. Give each guess one entry in each.")
+
+    axis = _read_axis(columns, key, n_guesses=len(given["position"]))
+    table = pd.DataFrame(given).assign(
+        axis=axis,
+        slice=0 if is_scan else _read_slice(columns, slice_name, axis, key.grid),
+        position=_within_ends(given["position"], axis, key.grid),
+    )
+    score(key, table)  # refuses any that are over budget or off the grid
+    return columns.reading(table, key.grid, "ready guesses")
+
+
+def _read_axis(columns: Columns, key: TruePeaks, n_guesses: int) -> Indices:
+    """Return each guess's axis, which a file need not give if the truth covers only one."""
+    if "axis" not in columns:
+        return np.full(n_guesses, min(key.surfaces))
+    axis = columns.numbers("axis").ravel()
+    is_bad = ~np.isin(axis, list(key.surfaces))
+    if is_bad.any():
+        allowed = " or ".join(f"{a} (along lambda{a})" for a in key.surfaces)
+        raise columns.refuse("axis", is_bad, f"is no axis of the truth. Give {allowed}.")
+    return axis.astype(int)
+
+
+def _read_slice(columns: Columns, name: str, axis: Indices, grid: Grid) -> Floats:
+    """Return each guess's slice as an index, whether the file gives indices or coordinates."""
+    values = columns.numbers(name).ravel()
+    # The slices along one axis are the nodes of the other.
+    n_slices = np.where(axis == 1, len(grid[0]), len(grid[1]))
+    node, steps_away = np.where(
+        axis == 1, nearest_node(grid[0], values), nearest_node(grid[1], values)
+    )
+    is_coordinate = (steps_away < SAME_NODE) & (name != "sliceindex")
+    is_index = (values == values.round().clip(0, n_slices - 1)) & (name != "fixed")
+    if is_index.all() and is_coordinate.all() and (node != values).any():
+        raise InputError(
+            "on this grid, slice could be an index or a coordinate. Rename it slice_index if it "
+            "counts from 0, as in slices.csv, or fixed if it is the other parameter's value."
+        )
+    if is_index.all():
+        return values
+    if is_coordinate.all():
+        return node
+    fits_likelier_form = max(is_index, is_coordinate, key=np.sum)
+    raise columns.refuse(
+        name,
+        ~fits_likelier_form,
+        "is no slice of the truth. As in slices.csv, slice counts from 0, and fixed is the "
+        "value of the other parameter.",
+    )
+
+
+def _within_ends(position: Floats, axis: Indices, grid: Grid) -> Floats:
+    """Move to the end of its axis any guess that lies just past it, as rounding can leave one."""
+    first, last, step = np.array([(nodes[0], nodes[-1], spacing(nodes)) for nodes in grid])[axis].T
+    clipped = position.clip(first, last)
+    return np.where(abs(clipped - position) < SAME_NODE * step, clipped, position)

@@ -9,7 +9,7 @@ from record import OUTSIDE_DATA, record
 
 from triptych.peaks.exact import ising_snapshots, kaufman_peak
 from triptych.peaks.finders import find_transitions
-from triptych.peaks.yours import read_samples
+from triptych.peaks.yours.read import read_samples
 
 SEEDS = range(1000, 1040)
 EVEN = np.linspace(1.8, 2.8, 21)

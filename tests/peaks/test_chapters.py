@@ -81,7 +81,7 @@ def test_methods_describes_its_own_model_and_admits_to_weak_results(rerun, brief
 def test_yours_with_a_truth_alone_reports_no_score(rerun, save):
     run = rerun("peaks/yours", truth=save("mine.csv", lambda0=X, lambda1=Y, g=RIDGE))
     assert run.claims["peak_rmse"] is None
-    assert "Your truth is mine.csv. You gave no prediction" in run.answer
+    assert "Your truth is mine.csv. slices.csv tells" in run.answer
     assert not re.search(OF_THE_EXAMPLE, run.text)
 
 

@@ -14,7 +14,7 @@ Reading has these stages, in this order. `layout` runs the second to the fifth.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -156,8 +156,9 @@ def _read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int) ->
         if given is not None:
             check_choice(option, given, get_args(allowed))
     try:
-        source = _open(Path(path).expanduser(), sheet, form, max_rows)
-        table = arrange(source, form, max_rows)
+        with ExitStack() as open_files:
+            source = _open(Path(path).expanduser(), sheet, form, max_rows, open_files)
+            table = arrange(source, form, max_rows)
     except UnicodeError:
         raise InputError(
             f"the text is not in the encoding {form.encoding}. {delimited.NAME_IT}"
@@ -167,7 +168,9 @@ def _read_raw(path: str | Path, sheet: str | None, form: Form, max_rows: int) ->
     return replace(table, path=path)
 
 
-def _open(path: Path, sheet: str | None, form: Form, max_rows: int) -> cells.Source:
+def _open(
+    path: Path, sheet: str | None, form: Form, max_rows: int, open_files: ExitStack
+) -> cells.Source:
     """Return a file's rows. A workbook is known by its content, since its suffix is often wrong."""
     if not path.is_file():
         raise InputError("this is a folder, not a file." if path.is_dir() else "no such file.")
@@ -187,6 +190,11 @@ def _open(path: Path, sheet: str | None, form: Form, max_rows: int) -> cells.Sou
     if sheet is not None:
         raise InputError(f"a text file has no sheets, so leave out sheet {sheet!r}.")
     encoding = delimited.encoding_of(path, form.encoding)
+
+    def open_lines() -> Iterator[str]:
+        # An error's traceback would keep the file open, and Windows could then not delete it.
+        return open_files.enter_context(closing(delimited.lines_of(path, encoding)))
+
     if suffix == ".arff":
-        return weka.open_arff(delimited.lines_of(path, encoding), encoding)
-    return delimited.open_text(path, max_rows, encoding)
+        return weka.open_arff(open_lines(), encoding)
+    return delimited.open_text(open_lines, max_rows, encoding)

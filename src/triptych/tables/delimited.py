@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -62,7 +62,7 @@ def encoding_of(path: Path, given: str | None) -> str:
     return codecs.lookup(found.original_encoding).name
 
 
-def lines_of(path: Path, encoding: str) -> Iterator[str]:
+def lines_of(path: Path, encoding: str) -> Generator[str, None, None]:
     """Yield a file's lines, without the invisible characters that programs leave in them."""
     with path.open(encoding=encoding) as file:
         while line := file.readline(_MAX_LINE + 1):
@@ -70,13 +70,13 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
             yield line.replace("\0", "").lstrip(_BYTE_ORDER_MARK).removesuffix(_DOS_END_OF_FILE)
 
 
-def open_text(path: Path, max_rows: int, encoding: str) -> Source:
+def open_text(open_lines: Callable[[], Iterator[str]], max_rows: int, encoding: str) -> Source:
     """Return the rows of a text file whose cells stand between separators."""
-    head = _first_lines(lines_of(path, encoding))
+    head = _first_lines(open_lines())
     if _CONTROL_CHARACTER.search("".join(head)):
         raise InputError(f"this is a binary file. {SAVE_AS}")
 
-    lines = lines_of(path, encoding)
+    lines = open_lines()
     if _are_mostly_in_quotes(head):
         head = [_without_quotes(line) for line in head]
         lines = map(_without_quotes, lines)
@@ -88,7 +88,7 @@ def open_text(path: Path, max_rows: int, encoding: str) -> Source:
     else:
         separator = _guess_separator(head)
 
-    enough_lines = islice(lines_of(path, encoding), 3 * max_rows + HEAD)
+    enough_lines = islice(open_lines(), 3 * max_rows + HEAD)
     return Source(
         rows=_split(lines, separator),
         least_rows=_count_wide_rows(enough_lines, separator),

@@ -11,7 +11,7 @@ from triptych.peaks.finders import (
     find_transitions,
     read_measurements,
 )
-from triptych.peaks.yours import read_samples
+from triptych.peaks.yours.read import read_samples
 
 HEAT = np.linspace(1.6, 3.1, 16)
 

@@ -209,10 +209,10 @@ def test_methods_that_could_not_run_are_mentioned_only_if_the_reader_named_them(
     assert "need evenly spaced nodes, so none was run" in uneven.answer
 
 
-def test_a_report_holds_no_more_of_a_path_than_the_files_name(report, folder):
-    predictions = [folder / f"private-{n}" / "x.csv" for n in (1, 2)]
+def test_a_report_holds_no_more_of_a_path_than_tells_the_files_apart(report, folder):
+    predictions = [folder / "private" / name for name in ("a/x.csv", "b/x.csv")]
     for path in predictions:
-        path.parent.mkdir()
+        path.parent.mkdir(parents=True)
         path.write_text("My run\n\n" + Path("shifted.csv").read_text("utf-8"), "utf-8")
     run = report(
         truth=folder / "truth.csv",
@@ -221,7 +221,7 @@ def test_a_report_holds_no_more_of_a_path_than_the_files_name(report, folder):
         methods=["Binder"],
     )
     names = [value for claim, value in run.claims.items() if re.match(r"inputs\..*\.name", claim)]
-    assert names == ["truth.csv", "x.csv (1)", "x.csv (2)", "samples.csv"]
+    assert names == ["truth.csv", "a/x.csv", "b/x.csv", "samples.csv"]
     tables = [path.read_text("utf-8") for path in run.folder.glob("*.csv")]
     assert "private" not in " ".join([run.text, str(run.claims), *tables])
 

@@ -301,7 +301,7 @@ def test_predictions_never_share_a_name():
     names = name_files(paths, taken=["Floor"])
     assert [path.as_posix() for path in names.values()] == paths
     assert "Floor" not in names
-    assert list(name_files(["one/x.csv", "two/x.csv"])) == ["x.csv (1)", "x.csv (2)"]
+    assert list(name_files(["one/x.csv", "two/x.csv"])) == ["one/x.csv", "two/x.csv"]
     with pytest.raises(InputError, match="the limit is 12"):
         name_files(["x.csv"] * 13)
 

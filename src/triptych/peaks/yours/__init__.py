@@ -1,10 +1,14 @@
-"""The chapter peaks/yours, in three steps.
+"""Find transitions in a reader's spins, or score a reader's method, in three steps.
 
-inputs = read.read_inputs(samples="my-snapshots.npz")  # files and options -> checked input
-results = analyse.analyse(inputs)  # -> transitions, phase diagrams and scores
-answer.state_answer(results)  # -> sentences; `answer.show_...` add tables, figures and files
+1. `read` turns files and options into checked `Inputs`, and refuses bad input.
+2. `analyse` turns those into `Results`: transitions, phase diagrams and scores.
+3. `answer` turns the results into sentences, tables, figures and saved files.
+
+For example::
+
+    from triptych.peaks.yours import analyse, answer, read
+
+    inputs = read.read_inputs(samples="my-snapshots.npz")
+    results = analyse.analyse(inputs)
+    answer.state_answer(results)
 """
-
-from triptych.peaks.yours.read import read_samples
-
-__all__ = ["read_samples"]

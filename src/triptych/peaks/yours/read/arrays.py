@@ -3,7 +3,6 @@
 import gzip
 import io
 import re
-import traceback
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -72,22 +71,7 @@ def unzipped(path: Path) -> Iterator[Path]:
             with _refusing_damage("this is not a sound .gz file ({})."), gzip.open(path) as packed:
                 copy.write_bytes(packed.read(MAX_BYTES + 1))
             _check_text_size(copy)
-            try:
-                yield copy
-            except BaseException as error:
-                _close_abandoned_files(error)  # Windows cannot delete a file that is open.
-                raise
-
-
-def _close_abandoned_files(error: BaseException | None) -> None:
-    """Close any file that a function was reading when `error` ended it.
-
-    `read_table` takes its lines from a generator, which holds the file open for as long as the
-    variables in a traceback refer to it.
-    """
-    while error is not None:
-        traceback.clear_frames(error.__traceback__)
-        error = error.__context__
+            yield copy
 
 
 @contextmanager

@@ -55,24 +55,25 @@ def read_prediction(
 
 
 def name_files(paths: Sequence[str | Path], taken: Collection[str] = ()) -> dict[str, Path]:
-    """Name each prediction by its file's stem, or if that is taken by its name or place in line.
+    """Name each prediction by its file's stem, or if that is taken by its name, folder or place.
 
-    A folder is never part of a name, since the report may be passed on.
+    As in a run's record, a folder is named only to tell two files of one name apart.
 
     >>> list(name_files(["a/x.csv", "b/x.csv", "y.csv", "y.npz", "z.csv", "W.csv"], taken=["W"]))
-    ['x.csv (1)', 'x.csv (2)', 'y.csv', 'y.npz', 'z', 'W.csv']
+    ['a/x.csv', 'b/x.csv', 'y.csv', 'y.npz', 'z', 'W.csv']
     """
     files = [Path(path) for path in paths]
     if len(files) > MAX_PREDICTIONS:
         raise InputError(f"There are {len(files)} predictions; the limit is {MAX_PREDICTIONS}.")
     numbered = [f"{file.name} ({number})" for number, file in enumerate(files, 1)]
     uses = Counter([*taken, *numbered])
-    for file in files:
-        uses.update({file.stem, file.name})
+    choices = [(f.stem, f.name, Path(f.parent.name, f.name).as_posix()) for f in files]
+    for names in choices:
+        uses.update(set(names))
 
     named = {}
-    for file, last_resort in zip(files, numbered, strict=True):
-        unique = [name for name in (file.stem, file.name) if uses[name] == 1]
+    for file, names, last_resort in zip(files, choices, numbered, strict=True):
+        unique = [name for name in names if uses[name] == 1]
         named[unique[0] if unique else last_resort] = file
     return named
 

@@ -34,4 +34,5 @@ def allocate(worth: ArrayLike, costs: ArrayLike, budgets: ArrayLike) -> Plan:
         raise InputError(
             "No plan is best: budgets must not be negative, and each treatment must cost something."
         )
-    return Plan(result.x, -result.fun + 0.0, -result.ineqlin.marginals + 0.0)
+    # The solver minimises, so its signs are reversed. Adding zero turns −0.0 into 0.0.
+    return Plan(pages=result.x, value=-result.fun + 0.0, prices=-result.ineqlin.marginals + 0.0)

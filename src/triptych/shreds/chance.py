@@ -12,7 +12,9 @@ from triptych.shreds.strips import Seed, Strips
 #: An order beats chance at this p-value or below.
 LEVEL = 0.01
 #: The fewest strips with which each test can reach that level.
-FEWEST_FOR_ORDER, FEWEST_FOR_EDGES = 5, 8
+FEWEST_FOR_ORDER = 5
+FEWEST_FOR_EDGES = 8
+#: The most ways of mirroring strips that the test of the edges tries.
 MIRRORINGS = 511
 
 
@@ -22,12 +24,16 @@ def order_p_value(order: list[int], truth: list[int]) -> float:
     >>> order_p_value([0, 1, 2, 3], truth=[0, 1, 2, 3]) == 1 / 24
     True
     """
-    n, right = len(truth), len(set(pairwise(order)) & set(pairwise(truth)))
-    if not right:
+    n = len(truth)
+    n_right = len(set(pairwise(order)) & set(pairwise(truth)))
+    if not n_right:
         return 1.0
     # Inclusion and exclusion: (n - j)! orders make any j given true joins.
-    terms = (comb(j - 1, right - 1) * comb(n - 1, j) * factorial(n - j) for j in range(right, n))
-    return sum(-term if k % 2 else term for k, term in enumerate(terms)) / factorial(n)
+    n_as_good = 0
+    for j in range(n_right, n):
+        sign = -1 if (j - n_right) % 2 else 1
+        n_as_good += sign * comb(j - 1, n_right - 1) * comb(n - 1, j) * factorial(n - j)
+    return n_as_good / factorial(n)
 
 
 def edges_p_value(strips: Strips, *, seed: Seed) -> float:
@@ -38,13 +44,21 @@ def edges_p_value(strips: Strips, *, seed: Seed) -> float:
     since unrelated edges that are smooth, or share lines of text, beat their scrambled copies.
     """
     n = len(strips)
-    if 2 ** (n - 1) - 1 <= MIRRORINGS:  # all of them, since mirroring every strip is no change
-        mirrored = np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1
-    else:
-        mirrored = np.random.default_rng(seed).integers(2, size=(MIRRORINGS, n))
-    edges = np.concatenate(strips.edges)
+    edges = np.concatenate(strips.edges)  # the n left edges, and then the n right edges
     scores = cosine_similarity(Strips(strips.ids * 2, edges, edges))
-    given = upper_bound(scores[n:, :n])
-    lefts = np.arange(n) + n * mirrored
-    rivals = [upper_bound(scores[np.ix_((left + n) % (2 * n), left)]) for left in lefts]
-    return (1 + sum(rival >= given - 1e-9 for rival in rivals)) / (1 + len(rivals))
+    observed = upper_bound(scores[n:, :n])
+    null = []
+    for is_mirrored in _mirrorings(n, seed):
+        lefts = np.arange(n) + n * is_mirrored
+        rights = (lefts + n) % (2 * n)
+        null.append(upper_bound(scores[np.ix_(rights, lefts)]))
+    n_as_good = sum(bound >= observed - 1e-9 for bound in null)
+    return (1 + n_as_good) / (1 + len(null))
+
+
+def _mirrorings(n: int, seed: Seed) -> np.ndarray:
+    """Return a row of n bits for each way of mirroring strips: every way, or a random sample."""
+    n_ways = 2 ** (n - 1)  # and not 2 ** n, since mirroring every strip is no change
+    if n_ways - 1 > MIRRORINGS:
+        return np.random.default_rng(seed).integers(2, size=(MIRRORINGS, n))
+    return (np.arange(1, n_ways)[:, None] >> np.arange(n)) & 1

@@ -27,7 +27,8 @@ def layout_accuracy(layout: Sequence[Sequence[str]], truth: Sequence[Sequence[st
     """
     listed = {name for row in truth for name in row}
     true = {join for row in truth for join in pairwise(row)}
-    made = {join for row in layout for join in pairwise(n for n in row if n in listed)}
+    rows = [[name for name in row if name in listed] for row in layout]
+    made = {join for row in rows for join in pairwise(row)}
     return len(true & made) / len(true)
 
 
@@ -48,7 +49,8 @@ def greedy_mistakes(order: Sequence[int], truth: Sequence[int]) -> dict[str, int
         if strip not in neighbour:
             counts["overrun"] += 1
         elif chosen != neighbour[strip]:
-            counts["outscored" if step[neighbour[strip]] > step[strip] else "taken"] += 1
+            was_unused = step[neighbour[strip]] > step[strip]
+            counts["outscored" if was_unused else "taken"] += 1
     return counts
 
 
@@ -61,4 +63,5 @@ def consecutive_share(order: Sequence[int], positions: Sequence[int]) -> float:
     >>> consecutive_share([0, 1, 2], positions=[0, 1, 3])
     0.5
     """
-    return float(np.mean(np.diff(np.asarray(positions)[list(order)]) == 1))
+    steps = np.diff(np.asarray(positions)[list(order)])
+    return float(np.mean(steps == 1))

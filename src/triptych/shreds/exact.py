@@ -1,4 +1,7 @@
-"""The best order, with a proof: the assignment bound, and CP-SAT on the joins that it leaves."""
+"""The best order, with a proof: the assignment bound, and CP-SAT on the joins that it leaves.
+
+Here an order is a *ring* through the strips and the margin: `ring[i]` is what follows strip i.
+"""
 
 from dataclasses import dataclass
 
@@ -50,9 +53,12 @@ def join_confidence(similarity: ArrayLike) -> Array:
     It is positive only for the joins that attain the bound, and small if another fits as well.
     """
     scores, step = _whole_numbers(similarity)
-    loss = _assign(scores)[1] * step
-    least, runner_up = np.partition(loss, 1, axis=1)[:, :2].T[..., None]
-    return (np.where(loss == least, runner_up, least) - loss)[:-1, :-1]
+    _, loss_in_steps = _assign(scores)
+    loss_if_used = loss_in_steps * step
+    # If a join is forbidden, its left strip takes the cheapest of its other joins.
+    least, runner_up = np.partition(loss_if_used, 1, axis=1)[:, :2].T[..., None]
+    loss_if_forbidden = np.where(loss_if_used == least, runner_up, least)
+    return (loss_if_forbidden - loss_if_used)[:-1, :-1]
 
 
 def exact_order(similarity: ArrayLike, *, time_limit: float = 10.0) -> Solution:
@@ -67,24 +73,33 @@ def exact_order(similarity: ArrayLike, *, time_limit: float = 10.0) -> Solution:
     [1, 0, 2]
     """
     scores, step = _whole_numbers(similarity)
-    n, strips = len(scores) - 1, np.arange(len(scores))
+    margin = len(scores) - 1
     partners, loss = _assign(scores)
-    ceiling = bound = scores[strips, partners].sum()
-    chain = [n, *greedy(similarity)]
-    starts = _patch(scores, partners), np.roll(chain, -1)[np.argsort(chain)]
-    ring = max(starts, key=lambda ring: scores[strips, ring].sum())
-    # Search among the few cheapest joins first: a better order found there rules out more.
-    ranked, width = np.sort(loss, axis=None), 2 * n
-    while (best := scores[strips, ring].sum()) < bound and time_limit > 0:
-        kept = (loss < ceiling - best) & (loss <= ranked[min(width, ranked.size - 1)])
-        kept[strips, ring] = True
-        ring, bound_within, spent = _search(scores, kept, ring, time_limit)
-        bound = min(bound, max(bound_within, ceiling - loss[~kept].min()))
-        time_limit, width = time_limit - spent, 2 * width
+    assignment_bound = _ring_score(scores, partners)
+    starts = [_patch(scores, partners), _as_ring([margin, *greedy(similarity)])]
+    ring = max(starts, key=lambda start: _ring_score(scores, start))
+    best = _ring_score(scores, ring)
 
-    order = _cycle(ring, n)[1:]
+    # Search among the few cheapest joins first: a better order found there rules out more.
+    ranked_losses = np.sort(loss, axis=None)
+    n_cheapest = 2 * margin
+    bound = assignment_bound
+    while best < bound and time_limit > 0:
+        could_improve = loss < assignment_bound - best
+        is_cheap = loss <= ranked_losses[min(n_cheapest, ranked_losses.size - 1)]
+        kept = could_improve & is_cheap
+        kept[np.arange(len(ring)), ring] = True
+        ring, bound_with_kept, spent = _search(scores, kept, ring, time_limit)
+        best = _ring_score(scores, ring)
+        bound_with_others = assignment_bound - loss[~kept].min()
+        bound = min(bound, max(bound_with_kept, bound_with_others))
+        time_limit -= spent
+        n_cheapest *= 2
+
+    order = _cycle(ring, margin)[1:]
     score = path_score(similarity, order)
-    return Solution(order, score, score + max(bound - best, 0) * step, bool(best >= bound))
+    gap = max(bound - best, 0) * step
+    return Solution(order=order, score=score, bound=score + gap, optimal=bool(best >= bound))
 
 
 def _whole_numbers(similarity: ArrayLike) -> tuple[Array, float]:
@@ -92,7 +107,9 @@ def _whole_numbers(similarity: ArrayLike) -> tuple[Array, float]:
     scores = with_margin(similarity)
     between = scores[:-1, :-1]
     values = between[np.isfinite(between)] if len(between) > 1 else np.zeros(1)
-    step = float(np.ptp(values)) / RESOLUTION or 1.0
+    step = float(np.ptp(values)) / RESOLUTION
+    if step == 0:
+        step = 1.0
     between[:] = np.round((between - values.max()) / step)
     return scores, step
 
@@ -102,29 +119,45 @@ def _assign(scores: Array) -> tuple[np.ndarray, Array]:
     rows, partners = linear_sum_assignment(scores, maximize=True)
     # If row i takes row k's partner, k must take another's, and so on until someone takes i's.
     # The cheapest such chain is a shortest path (Floyd–Warshall).
-    take = scores[rows, partners][:, None] - scores[:, partners]
-    path = take.copy()
+    cost = scores[rows, partners][:, None] - scores[:, partners]  # (i, k)
+    shortest = cost.copy()
     for k in rows:
-        np.minimum(path, path[:, k, None] + path[k], out=path)
-    return partners, (take + path.T)[:, np.argsort(partners)]
+        np.minimum(shortest, shortest[:, k, None] + shortest[k], out=shortest)
+    loss = cost + shortest.T
+    return partners, loss[:, np.argsort(partners)]
+
+
+def _ring_score(scores: Array, ring: np.ndarray) -> float:
+    return scores[np.arange(len(ring)), ring].sum()
+
+
+def _as_ring(cycle: list[int]) -> np.ndarray:
+    """Return what follows each strip, when the last of `cycle` is followed by the first."""
+    return np.roll(cycle, -1)[np.argsort(cycle)]
 
 
 def _cycle(successors: np.ndarray, start: int) -> list[int]:
+    """Return the strips that are met on the way from `start` round to it again."""
     cycle = [start]
-    while (following := int(successors[cycle[-1]])) != start:
-        cycle.append(following)
+    while successors[cycle[-1]] != start:
+        cycle.append(int(successors[cycle[-1]]))
     return cycle
 
 
 def _patch(scores: Array, partners: np.ndarray) -> np.ndarray:
     """Splice an assignment's rings into one, each time by the cheapest exchange of partners."""
-    ring, strips = partners.copy(), np.arange(len(partners))
-    while len(inside := np.array(_cycle(ring, 0))) < len(ring):
+    ring = partners.copy()
+    strips = np.arange(len(partners))
+    inside = _cycle(ring, 0)
+    while len(inside) < len(ring):
         outside = np.setdiff1d(strips, inside)
         change = scores[:, ring] - scores[strips, ring][:, None]
         gain = (change + change.T)[np.ix_(inside, outside)]
-        a, b = divmod(int(gain.argmax()), len(outside))
-        ring[inside[a]], ring[outside[b]] = ring[outside[b]], ring[inside[a]]
+        row, column = np.unravel_index(gain.argmax(), gain.shape)
+        a = inside[row]
+        b = outside[column]
+        ring[a], ring[b] = ring[b], ring[a]
+        inside = _cycle(ring, 0)
     return ring
 
 
@@ -157,6 +190,7 @@ def _search(
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return ring, np.inf, time_limit
     found = np.array([j for _, j, variable in arcs if solver.boolean_value(variable)])
-    ring = max(ring, found, key=lambda ring: scores[np.arange(len(ring)), ring].sum())
+    if _ring_score(scores, found) > _ring_score(scores, ring):
+        ring = found
     spent = solver.deterministic_time if status == cp_model.OPTIMAL else time_limit
     return ring, solver.best_objective_bound, spent

@@ -9,7 +9,8 @@ from triptych import InputError
 from triptych.shreds.strips import Array, Seed
 
 #: Annealing's first and last temperature, in standard deviations of the scores.
-HOT, COLD = 0.3, 0.03
+HOT = 0.3
+COLD = 0.03
 
 
 def greedy(similarity: ArrayLike, *, start: int | None = None) -> list[int]:
@@ -22,7 +23,9 @@ def greedy(similarity: ArrayLike, *, start: int | None = None) -> list[int]:
     [1, 0, 2]
     """
     scores = joins(similarity)
-    order = [int(scores.max(axis=0).argmin()) if start is None else start]
+    if start is None:
+        start = int(scores.max(axis=0).argmin())
+    order = [start]
     while len(order) < len(scores):
         scores[:, order[-1]] = -np.inf
         order.append(int(scores[order[-1]].argmax()))
@@ -36,9 +39,14 @@ def two_opt(similarity: ArrayLike, order: Sequence[int]) -> list[int]:
     the two at its ends.
     """
     scores = with_margin(similarity)
-    tour = np.array([len(order), *order, len(order)])
+    margin = len(order)
+    tour = np.array([margin, *order, margin])
+    # These are views, so they follow each change to the tour.
+    before = tour[:-2]
+    inside = tour[1:-1]
+    after = tour[2:]
     while True:
-        before, inside, after = tour[:-2], tour[1:-1], tour[2:]
+        # What it gains to turn round every join up to each strip.
         turned = np.cumsum(scores[inside, before] - scores[before, inside])
         gain = np.triu(  # [a, b] is for the stretch from inside[a] to inside[b]
             (scores[np.ix_(before, inside)] - scores[before, inside][:, None])
@@ -62,14 +70,17 @@ def anneal(
     """
     from triptych.shreds.kernels import swap_blocks
 
-    scores, n = with_margin(similarity), len(order)
+    scores = with_margin(similarity)
+    n = len(order)
     if n < 2:
         return list(order)
     spread = float(scores[:n, :n][~np.eye(n, dtype=bool)].std())
     tour = np.array([n, *order, n])
-    steps = min(200 * n * n, 10**8) if steps is None else steps
+    if steps is None:
+        steps = min(200 * n * n, 10**8)
     rng = np.random.default_rng(seed)
-    return swap_blocks(scores, tour, HOT * spread, COLD * spread, steps, rng)[1:-1].tolist()
+    best = swap_blocks(scores, tour, HOT * spread, COLD * spread, steps, rng)
+    return best[1:-1].tolist()
 
 
 def chains_of_chains(similarity: ArrayLike) -> list[int]:
@@ -77,17 +88,28 @@ def chains_of_chains(similarity: ArrayLike) -> list[int]:
     scores = joins(similarity)
     chains = [[strip] for strip in range(len(scores))]
     while len(chains) > 1:
-        between = scores[np.ix_([c[-1] for c in chains], [c[0] for c in chains])]
-        np.fill_diagonal(between, -np.inf)
-        best = between.argmax(axis=1)
-        mutual = np.flatnonzero(between.argmax(axis=0)[best] == np.arange(len(chains)))
-        for a in mutual[np.argsort(-between[mutual, best[mutual]], kind="stable")]:
-            left, right = chains[a], chains[best[a]]
+        # While they are being joined, a chain stands in the list once for each of its parts.
+        for a, b in _mutual_best_matches(scores, chains):
+            left = chains[a]
+            right = chains[b]
             if left is not right:  # or the weakest link would close a ring
-                left += right
+                left.extend(right)
                 chains = [left if chain is right else chain for chain in chains]
         chains = list({chain[0]: chain for chain in chains}.values())
     return chains[0]
+
+
+def _mutual_best_matches(scores: Array, chains: list[list[int]]) -> list[tuple[int, int]]:
+    """Return the pairs of chains, left and right, that prefer each other, the best pair first."""
+    lasts = [chain[-1] for chain in chains]
+    firsts = [chain[0] for chain in chains]
+    between = scores[np.ix_(lasts, firsts)]
+    np.fill_diagonal(between, -np.inf)
+    best_right = between.argmax(axis=1)
+    best_left = between.argmax(axis=0)
+    mutual = np.flatnonzero(best_left[best_right] == np.arange(len(chains)))
+    best_first = np.argsort(-between[mutual, best_right[mutual]], kind="stable")
+    return [(a, best_right[a]) for a in mutual[best_first]]
 
 
 def path_score(similarity: ArrayLike, order: Sequence[int]) -> float:

@@ -44,28 +44,33 @@ def plot_joins(
         _draw_strips(ax, strips, order, names)
         ax.set_title(title, pad=11 if mark else 6)
         if mark and strips.positions is not None:
-            true = set(pairwise(strips.truth))
-            wrong = [x + 0.5 for x, join in enumerate(pairwise(order)) if join not in true]
-            top = ax.get_xaxis_transform()
-            ax.vlines(wrong, 0, 1, transform=top, color=RED, linewidth=2.5)
-            for x in wrong:
-                ax.plot(x, 1, marker=CARETDOWN, transform=top, color=RED, clip_on=False)
+            _mark_wrong_joins(ax, order, strips.truth)
     if len(strips) <= _MOST_LABELS:
         axes[-1, 0].set_xlabel("Strip id" if places is None else "True position")
     return figure
 
 
+def _mark_wrong_joins(ax: Axes, order: Sequence[int], truth: Sequence[int]) -> None:
+    true = set(pairwise(truth))
+    wrong = [x + 0.5 for x, join in enumerate(pairwise(order)) if join not in true]
+    top = ax.get_xaxis_transform()
+    ax.vlines(wrong, 0, 1, transform=top, color=RED, linewidth=2.5)
+    for x in wrong:
+        ax.plot(x, 1, marker=CARETDOWN, transform=top, color=RED, clip_on=False)
+
+
 def _draw_strips(ax: Axes, strips: Strips, order: Sequence[int], names: Sequence[str]) -> None:
-    blend = np.linspace(0, 1, 16)
-    left, right = strips.left[list(order)].T[..., None], strips.right[list(order)].T[..., None]
-    picture = ((1 - blend) * left + blend * right).reshape(len(left), -1)
+    left = strips.left[list(order)].T[..., None]  # (height, strip, 1)
+    right = strips.right[list(order)].T[..., None]
+    weight = np.linspace(0, 1, 16)  # of the right edge, in each column across a strip
+    picture = ((1 - weight) * left + weight * right).reshape(len(left), -1)
     extent = (-0.5, len(order) - 0.5, len(left) + 0.5, 0.5)
     ax.imshow(picture, cmap="gray", aspect="auto", interpolation="nearest", extent=extent)
     ax.set(xticks=[], yticks=sorted({1, len(left)}), ylabel="Height")
     if len(order) <= _MOST_LABELS:
         labels = [figure_text(names[strip], 12) for strip in order]
-        upright = max(map(len, labels)) > 3
-        ax.set_xticks(range(len(order)), labels, rotation=90 * upright)
+        rotation = 90 if max(map(len, labels)) > 3 else 0
+        ax.set_xticks(range(len(order)), labels, rotation=rotation)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
 
@@ -100,7 +105,8 @@ def plot_pairs(scores: Mapping[str, tuple[Array, Array]]) -> Figure:
 def plot_means(ax: Axes, trials: pd.DataFrame, colours: Mapping[str, str] = COLOURS) -> None:
     """Draw each column's mean against the index, with bars of two standard errors."""
     groups = trials.groupby(level=0)
-    means, bars = groups.mean(), 2 * groups.sem()
+    means = groups.mean()
+    bars = 2 * groups.sem()
     # Series stand a little apart, so that one's bars do not hide another's.
     shifts = 0.008 * np.ptp(means.index) * (np.arange(means.shape[1]) - (means.shape[1] - 1) / 2)
     for name, shift in zip(means, shifts, strict=True):

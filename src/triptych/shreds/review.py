@@ -25,14 +25,18 @@ def review(
     """
     scores = np.array(similarity, dtype=float)
     np.fill_diagonal(scores, 0)
-    decisive = len(scores) * np.ptp(scores) or 1.0  # more than any order can gain over another
-    order, confirmed = exact_order(scores, time_limit=time_limit).order, set()
+    decisive = len(scores) * np.ptp(scores)  # more than any order can gain over another
+    if decisive == 0:
+        decisive = 1.0
+    order = exact_order(scores, time_limit=time_limit).order
+    confirmed = set()
     while True:
         yield order
-        if not (unchecked := [join for join in pairwise(order) if join not in confirmed]):
+        unchecked = [join for join in pairwise(order) if join not in confirmed]
+        if not unchecked:
             return
-        sure = confidence(scores)
-        join = min(unchecked, key=lambda join: sure[join])
+        confidences = confidence(scores)
+        join = min(unchecked, key=lambda join: confidences[join])
         if is_right(*join):
             scores[join] += decisive
             confirmed.add(join)

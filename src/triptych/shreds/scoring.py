@@ -24,7 +24,8 @@ def cosine_similarity(strips: Strips) -> Array:
 def pearson_similarity(strips: Strips) -> Array:
     """Return the correlation between edges, which ignores each one's brightness and contrast."""
     edges = strips.edges - np.nanmin(strips.edges, axis=2, keepdims=True)  # exactly zero if flat
-    return cosine_similarity(strips.with_edges(edges - np.nanmean(edges, axis=2, keepdims=True)))
+    centred = edges - np.nanmean(edges, axis=2, keepdims=True)
+    return cosine_similarity(strips.with_edges(centred))
 
 
 def euclidean_similarity(strips: Strips) -> Array:
@@ -41,12 +42,14 @@ def coarse_similarity(strips: Strips, *, components: int, shortlist: int) -> Arr
     centred = strips.edges - strips.edges.mean(axis=(0, 1))
     pooled = np.concatenate(centred)
     axes = np.linalg.eigh(pooled.T @ pooled).eigenvectors[:, ::-1][:, :components]
-    distance = cdist(centred[1] @ axes, centred[0] @ axes)
+    distance = cdist(centred[1] @ axes, centred[0] @ axes)  # from right edges to left edges
     scores = -2 - distance
+
     np.fill_diagonal(distance, np.inf)
     listed = distance.argsort(axis=1, kind="stable")[:, :shortlist]
     left, right = _unit(strips.edges)
-    np.put_along_axis(scores, listed, np.einsum("ik,ijk->ij", right, left[listed]), axis=1)
+    cosines = np.einsum("ik,ijk->ij", right, left[listed])  # (strip, shortlist)
+    np.put_along_axis(scores, listed, cosines, axis=1)
     return scores
 
 

@@ -70,15 +70,19 @@ class Strips:
 
     def standardised(self) -> Self:
         """Return the strips with the values at each height turned into z-scores, over all edges."""
-        mean, sd = np.nanmean(self.edges, axis=(0, 1)), np.nanstd(self.edges, axis=(0, 1))
+        mean = np.nanmean(self.edges, axis=(0, 1))
+        sd = np.nanstd(self.edges, axis=(0, 1))
         return self.with_edges((self.edges - mean) / np.where(sd > 0, sd, 1))
 
     def take(self, rows: Sequence[int]) -> Self:
         """Return some of the strips, or all of them in another order."""
         rows = list(rows)
-        positions = None if self.positions is None else self.positions[rows]
-        ids = tuple(self.ids[row] for row in rows)
-        return type(self)(ids, self.left[rows], self.right[rows], positions)
+        return type(self)(
+            ids=tuple(self.ids[row] for row in rows),
+            left=self.left[rows],
+            right=self.right[rows],
+            positions=None if self.positions is None else self.positions[rows],
+        )
 
 
 def _child(seed: Seed) -> np.random.Generator:
@@ -104,4 +108,5 @@ def smooth_page(n_strips: int = 19, n_values: int = 10, *, seed: Seed) -> Strips
         seams[cut] = SEAM_CORRELATION * seams[cut - 1] + innovation * seams[cut]
     positions = rng.permutation(n_strips)
     left, right = rng.normal([seams[positions], seams[positions + 1]], EDGE_SD)
-    return Strips(tuple(map(str, range(n_strips))), left, right, positions)
+    ids = tuple(map(str, range(n_strips)))
+    return Strips(ids=ids, left=left, right=right, positions=positions)

@@ -17,7 +17,7 @@ def edge_features(pieces: Pieces, n_values: int = 100) -> Strips:
         return np.asarray(edges.resize((2, n_values), Image.Resampling.BOX), dtype=float).T
 
     left, right = np.stack([bands(grey) for grey in pieces.pictures.values()], axis=1)
-    return Strips(tuple(pieces.pictures), left, right)
+    return Strips(ids=tuple(pieces.pictures), left=left, right=right)
 
 
 def cosine_layout(strips: Strips, rows: int, columns: int, *, seed: int) -> list[list[str]]:

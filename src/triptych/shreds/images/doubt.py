@@ -1,74 +1,163 @@
-"""How far each join can be trusted."""
+"""How far each join can be trusted, and where a strip seems to be missing.
+
+A *confidence* is in units of a typical join's score. A join's *expected* score is that of the cuts
+imagined inside its two pieces.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from triptych.shreds.images.page import DOUBTFUL
-from triptych.shreds.images.rows import CHOICES, NEVER, Rows, mirror, typical_join
+from triptych.shreds.images.rows import (
+    CANDIDATES,
+    FORCED,
+    NEVER,
+    Rows,
+    is_rectangular,
+    mirror,
+    neighbours,
+    typical_join,
+)
 from triptych.shreds.strips import Array
 
-# These were chosen on typeset pages and on real scans, each with one strip taken out in turn.
-POOR_FIT, GAP_FIT, GAP_SHARE = 0.45, 0.3, 0.6
+#: The highest confidence, which a join that a person demands always has.
+CERTAIN = 10
+
+# These four were chosen on typeset pages and on real scans, each with one strip taken out in turn.
+#: A join of strips whose fit is below this is doubtful.
+POOR_FIT = 0.45
+#: It spans a gap if its fit is below this, and it earns less than this share of the usual score.
+GAP_FIT = 0.3
+GAP_SHARE = 0.6
+#: Joins that earn less than this share of their expected score are no better than chance.
 CHANCE = 0.3
 
 
-def confidences(scores: Array, rows: Rows, *, mirrored: bool) -> list[float]:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Doubt:
+    """For each join in turn, its `confidence` and whether it `is_gap`; and if all are guesses."""
+
+    confidence: Array
+    is_gap: NDArray[np.bool_]
+    undecidable: bool
+
+
+def judge_rows(
+    grid: Rows, *, across: Array, down: Array, evidence: Array, expected: Array, two_faced: bool
+) -> Doubt:
+    """Judge the left-right joins of a page, row by row.
+
+    `across` and `down` score the joins within rows and between them. `evidence` is `across` without
+    a person's corrections. `expected` is by side (right, then left) and piece.
+    """
+    lefts, rights = neighbours(grid)
+    confidence = confidences(across, grid, mirrored=two_faced)
+    is_gap = np.zeros(len(confidence), dtype=bool)
+    if len(grid) == 1:
+        fit, is_gap = _fit_of_strips(evidence, expected, lefts, rights)
+        ceiling = np.where(fit < POOR_FIT, fit - POOR_FIT + DOUBTFUL, np.inf)
+        confidence = np.minimum(confidence, ceiling)
+    elif is_rectangular(grid):
+        confidence = _corroborated(confidence, down, grid)
+
+    undecidable = _is_chance(evidence, expected)
+    if undecidable:
+        confidence = confidence.clip(max=0)
+        is_gap[:] = False
+
+    is_forced = across[lefts, rights] > FORCED / 2
+    confidence[is_forced] = CERTAIN
+    is_gap[is_forced] = False
+    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=undecidable)
+
+
+def judge_column(grid: Rows, down: Array) -> Doubt:
+    """Judge the joins of a page that has one piece in each row, from the top."""
+    column = [piece for (piece,) in grid]
+    confidence = confidences(down, [column], mirrored=False)
+    is_forced = down[column[:-1], column[1:]] > FORCED / 2
+    confidence[is_forced] = CERTAIN
+    is_gap = np.zeros(len(confidence), dtype=bool)
+    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=False)
+
+
+def confidences(scores: Array, rows: Rows, *, mirrored: bool) -> Array:
     """Return the least that it costs each join to trade partners with one or two others.
 
-    The unit is a typical join, and 10 stands for anything more. A join that is itself weaker than
-    usual loses a little, and a stronger one gains.
+    A join that is itself weaker than usual loses a little, and a stronger one gains.
     """
-    both = rows + [mirror(row, len(scores) // 2) for row in rows if mirrored]
-    lefts = np.concatenate([[-1, *row] for row in both])
-    rights = np.concatenate([[*row, -1] for row in both])
-    take = scores[lefts, rights][:, None] - scores[np.ix_(lefts, rights)]
-    np.fill_diagonal(take, np.inf)
-    cost = (take + take.T).min(axis=1)
-    for k in np.argsort(take, axis=1, kind="stable")[:, :CHOICES].T:  # trades among three
-        cost = np.minimum(cost, take[np.arange(len(k)), k] + (take[k] + take.T).min(axis=1))
+    n_joins = sum(len(row) - 1 for row in rows)
+    if mirrored:  # A join may trade with one on the other face.
+        rows = rows + [mirror(row, len(scores) // 2) for row in rows]
+    # Each row's two joins with the margin, node −1, can be traded too.
+    lefts, rights = neighbours([[-1, *row, -1] for row in rows])
+    made = scores[lefts, rights]
+
+    # loss[i, j] is what join i loses by taking the right-hand piece of join j.
+    loss = made[:, None] - scores[np.ix_(lefts, rights)]
+    np.fill_diagonal(loss, np.inf)
+    cheapest = (loss + loss.T).min(axis=1)
+    joins = np.arange(len(made))
+    for second in np.argsort(loss, axis=1, kind="stable")[:, :CANDIDATES].T:
+        among_three = loss[joins, second] + (loss[second] + loss.T).min(axis=1)
+        cheapest = np.minimum(cheapest, among_three)
+
     unit = typical_join(scores)
-    sure = cost / unit + 0.2 * (np.minimum(scores[lefts, rights] / unit, 2) - 1)
-    inner = sure[(lefts >= 0) & (rights >= 0)][: sum(map(len, rows)) - len(rows)]
-    return inner.clip(-10, 10).tolist()
+    strength = np.minimum(made / unit, 2) - 1
+    confidence = cheapest / unit + 0.2 * strength
+    is_inner = (lefts >= 0) & (rights >= 0)
+    return confidence[is_inner][:n_joins].clip(-CERTAIN, CERTAIN)
 
 
-def corroborated(sure: list[float], down: Array, grid: Rows) -> list[float]:
-    """Add to each join's confidence what the rows above and below lend it.
+def _corroborated(confidence: Array, down: Array, grid: Rows) -> Array:
+    """Add to each join's confidence the support of the rows above and below.
 
-    The same join in the next row lends twice the weakest of itself and the two joins that
-    hold its pieces to ours.
+    The same join in the next row adds twice the weakest of itself and the two joins that hold its
+    pieces to ours.
     """
-    across = np.reshape(sure, (len(grid), -1))
     columns = np.transpose(grid).tolist()
-    vertical = np.reshape(confidences(down, columns, mirrored=False), (len(columns), -1)).T
-    held = np.minimum(vertical[:, :-1], vertical[:, 1:])
-    lent = np.zeros_like(across)
-    lent[1:] += np.minimum(held, across[:-1]).clip(0)
-    lent[:-1] += np.minimum(held, across[1:]).clip(0)
-    return (across + 2 * lent).clip(max=10).ravel().tolist()
+    horizontal = confidence.reshape(len(grid), -1)  # (rows, columns − 1)
+    vertical = confidences(down, columns, mirrored=False).reshape(len(columns), -1).T
+    held = np.minimum(vertical[:, :-1], vertical[:, 1:])  # (rows − 1, columns − 1)
+    support = np.zeros_like(horizontal)
+    support[1:] += np.minimum(held, horizontal[:-1]).clip(0)
+    support[:-1] += np.minimum(held, horizontal[1:]).clip(0)
+    return (horizontal + 2 * support).clip(max=CERTAIN).ravel()
 
 
-def ceilings(
-    scores: Array, hopes: Array, lefts: np.ndarray, rights: np.ndarray
+def _fit_of_strips(
+    scores: Array, expected: Array, lefts: np.ndarray, rights: np.ndarray
 ) -> tuple[Array, NDArray[np.bool_]]:
-    """Return the most confidence that each join of strips may have, and whether it spans a gap.
+    """Return how well each join of strips fits, and whether it spans a gap.
 
     The strips beside a missing one have no other partner, so no trade would show their join to be
     false. So we judge its fit: 0 is like the edges' next best partners, 1 like this page's joins.
     """
-    made, hope = scores[lefts, rights], (hopes[0, lefts] + hopes[1, rights]).clip(1) / 2
-    usual = hope * max(np.quantile(made / hope, 0.6), CHANCE)
+    made = scores[lefts, rights]
+    ideal = (expected[0, lefts] + expected[1, rights]).clip(1) / 2
+    usual = ideal * max(np.quantile(made / ideal, 0.6), CHANCE)  # what this page's joins reach
+    rivals = _rivals(scores, lefts, rights)
+    fit = (made - rivals) / np.maximum(usual - rivals, 0.15 * ideal)
+
+    against_paper = np.maximum(scores[lefts, -1], scores[-1, rights])
+    both_inked = against_paper < 0.25 * usual
+    is_gap = both_inked & (fit < GAP_FIT) & (made < GAP_SHARE * usual)
+    return fit, is_gap
+
+
+def _rivals(scores: Array, lefts: np.ndarray, rights: np.ndarray) -> Array:
+    """Return, for each join, the mean score of its two edges' three next best partners."""
     others = scores[:-1, :-1].copy()
     others[lefts, rights] = NEVER
-    best = np.sort([others[lefts], others[:, rights].T])[..., -3:]
-    counts = best > NEVER / 2
-    rivals = (best * counts).sum(axis=(0, 2)) / counts.sum(axis=(0, 2)).clip(1)
-    fit = (made - rivals) / np.maximum(usual - rivals, 0.15 * hope)
-    both_inked = np.maximum(scores[lefts, -1], scores[-1, rights]) < 0.25 * usual
-    is_gap = both_inked & (fit < GAP_FIT) & (made < GAP_SHARE * usual)
-    return np.where(fit < POOR_FIT, fit - POOR_FIT + DOUBTFUL, np.inf), is_gap
+    best = np.sort([others[lefts], others[:, rights].T])[..., -3:]  # (edge, join, rank)
+    is_possible = best > NEVER / 2
+    return (best * is_possible).sum(axis=(0, 2)) / is_possible.sum(axis=(0, 2)).clip(1)
 
 
-def is_chance(scores: Array, hopes: Array) -> bool:
-    """Say whether even the best joins fall far short of the cuts imagined inside the pieces."""
-    return bool(np.mean((scores[:-1, :-1].max(axis=1) / hopes[0].clip(1)).clip(-1, 1.5)) < CHANCE)
+def _is_chance(scores: Array, expected: Array) -> bool:
+    """Say whether even the best joins fall far short of their expected scores."""
+    best = scores[:-1, :-1].max(axis=1)
+    shares = (best / expected[0].clip(1)).clip(-1, 1.5)
+    return bool(shares.mean() < CHANCE)

@@ -10,43 +10,40 @@ from scipy.special import softmax
 from triptych.shreds.images.prepare import Ink
 from triptych.shreds.strips import Array
 
+#: The distance from one line of text to the next is divided into this many phases.
 PHASES = 64
-WEIGHT = 0.9  # fitted together with the weights of the patch shapes
+#: The weight of the lines' evidence, fitted together with the weights of the patch shapes.
+WEIGHT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """For each piece, a belief about where its evenly spaced lines of text fall."""
+    """For each piece, the probability of each phase of its evenly spaced lines of text."""
 
-    phases: Array  # by piece and phase; each row sums to 1
+    phases: Array  # (piece, phase); each row sums to 1
     advance: float  # how far the phase moves from one row of pieces to the next
 
     @classmethod
-    def find(cls, ink: Ink, *, teachers: int) -> Self | None:
-        """Learn a line's spacing and shape from the first `teachers` pieces; None if irregular."""
-        profiles = np.sqrt([piece.mean(axis=1) for piece in ink])
-        if (pitch := _pitch(profiles[:teachers])) is None:
+    def find(cls, ink: Ink, *, n_training: int) -> Self | None:
+        """Learn a line's spacing and shape from the first `n_training` pieces; None if uneven."""
+        height = ink.shape[1]
+        profiles = np.sqrt([piece.mean(axis=1) for piece in ink])  # (piece, y)
+        pitch = _pitch(profiles[:n_training])
+        if pitch is None:
             return None
-        bins = (np.arange(ink.shape[1]) / pitch * PHASES).round().astype(int) % PHASES
-        folded = profiles @ (bins[:, None] == np.arange(PHASES))
-        folded = ndimage.gaussian_filter1d(folded, max(0.5, 0.5 * PHASES / pitch), mode="wrap")
-        shifts = (np.arange(PHASES)[:, None] + np.arange(PHASES)) % PHASES
-        line = folded[folded[:teachers].sum(axis=1).argmax()]
-        for _ in range(4):
-            # Ink between lines counts against a phase. A line that is absent says nothing.
-            fit = folded[:, shifts] @ np.log(line / line.mean() + 0.03)
-            line = np.take_along_axis(folded, shifts[fit.argmax(axis=1)], 1)[:teachers].mean(axis=0)
+        fit = _fit_phases(_folded(profiles, pitch), n_training)
         phases = softmax(fit / max(np.quantile(profiles, 0.9), 1), axis=1)
-        return cls(phases, ink.shape[1] / pitch * PHASES)
+        return cls(phases=phases, advance=height / pitch * PHASES)
 
     def agreement(self) -> Array:
         """Return the log odds that two pieces share their lines."""
-        return _odds(self.phases, self.phases)
+        return _log_odds(self.phases, self.phases)
 
     def below(self, pieces: np.ndarray) -> Array:
         """Return the log odds that piece j's lines carry on from piece i's, in the next row."""
         phases = self.phases[pieces]
-        return _odds(ndimage.shift(phases, (0, -self.advance), order=1, mode="grid-wrap"), phases)
+        in_next_row = ndimage.shift(phases, (0, -self.advance), order=1, mode="grid-wrap")
+        return _log_odds(in_next_row, phases)
 
 
 def way_up(ink: Ink) -> bool | None:
@@ -54,24 +51,31 @@ def way_up(ink: Ink) -> bool | None:
 
     More letters rise above a line's dense core (b, d, h, capitals) than hang below it (g, p, y).
     """
-    votes = []
-    for profile in (piece.mean(axis=1) for piece in ink):
-        for (span,) in ndimage.find_objects(ndimage.label(profile > 0.02 * profile.max())[0]):
-            line = profile[span]
-            core = np.flatnonzero(line > 0.4 * line.max())
-            over, under = core[0], len(line) - 1 - core[-1]
-            if span.start > 0 and span.stop < len(profile) and len(line) >= 8:
-                lopsided = 0.15 * len(line) < abs(over - under) < 0.4 * len(line)
-                votes.append(np.sign(over - under) * lopsided)
-    lead = np.sum(votes)
-    if abs(lead) < max(0.15 * len(votes), 4 * np.sqrt(np.count_nonzero(votes)), 1):
+    votes = [_vote(line) for piece in ink for line in _whole_lines(piece.mean(axis=1))]
+    majority = sum(votes)
+    by_chance = np.sqrt(np.count_nonzero(votes))  # the majority's standard deviation
+    if abs(majority) < max(0.15 * len(votes), 4 * by_chance, 1):
         return None
-    return bool(lead > 0)
+    return majority > 0
 
 
-def _odds(first: Array, second: Array) -> Array:
-    blurred = ndimage.gaussian_filter1d(first, 0.7, mode="wrap")
-    return WEIGHT * np.log(0.01 + 0.99 * PHASES * blurred @ second.T)
+def _whole_lines(profile: Array) -> list[Array]:
+    """Return the ink down each line of text that is neither a mere rule nor cut by an end."""
+    labels, _ = ndimage.label(profile > 0.02 * profile.max())
+    return [
+        profile[span]
+        for (span,) in ndimage.find_objects(labels)
+        if span.start > 0 and span.stop < len(profile) and span.stop - span.start >= 8
+    ]
+
+
+def _vote(line: Array) -> int:
+    """Return 1 if a line of text looks upright, −1 if it looks upside down, and otherwise 0."""
+    core = np.flatnonzero(line > 0.4 * line.max())
+    ascent = core[0]
+    descent = len(line) - 1 - core[-1]
+    is_lopsided = 0.15 * len(line) < abs(ascent - descent) < 0.4 * len(line)
+    return int(np.sign(ascent - descent)) if is_lopsided else 0
 
 
 def _pitch(profiles: Array) -> float | None:
@@ -80,11 +84,48 @@ def _pitch(profiles: Array) -> float | None:
     centred = profiles - profiles.mean(axis=1, keepdims=True)
     power = (abs(np.fft.rfft(centred, 2 * height)) ** 2).sum(axis=0)
     lags = np.arange(int(0.75 * height))
-    echo = np.fft.irfft(power)[lags] / (height - lags)
-    first = int((echo < 0).argmax()) or len(echo)
-    peaks = [k for k in range(first + 1, len(echo) - 1) if echo[k - 1] < echo[k] >= echo[k + 1]]
-    floor = max(0.3 * echo[0], 0.7 * echo[peaks].max(initial=0))
-    for lag in (k for k in peaks if echo[k] > floor):
-        before, top, after = echo[lag - 1 : lag + 2]
-        return float(lag + (before - after) / (2 * (before - 2 * top + after)))
-    return None
+    correlation = np.fft.irfft(power)[lags] / (height - lags)
+
+    first_negative = int((correlation < 0).argmax())
+    if not first_negative:
+        return None
+    peaks = [
+        lag
+        for lag in range(first_negative + 1, len(correlation) - 1)
+        if correlation[lag - 1] < correlation[lag] >= correlation[lag + 1]
+    ]
+    threshold = max(0.3 * correlation[0], 0.7 * correlation[peaks].max(initial=0))
+    strong = [lag for lag in peaks if correlation[lag] > threshold]
+    if not strong:
+        return None
+    # The top of the parabola through the peak and its two neighbours.
+    lag = strong[0]
+    before, top, after = correlation[lag - 1 : lag + 2]
+    return float(lag + (before - after) / (2 * (before - 2 * top + after)))
+
+
+def _folded(profiles: Array, pitch: float) -> Array:
+    """Return the ink at each phase of each piece, with all of its lines laid on one another."""
+    phase_of_y = (np.arange(profiles.shape[1]) / pitch * PHASES).round().astype(int) % PHASES
+    folded = profiles @ (phase_of_y[:, None] == np.arange(PHASES))
+    return ndimage.gaussian_filter1d(folded, max(0.5, 0.5 * PHASES / pitch), mode="wrap")
+
+
+def _fit_phases(folded: Array, n_training: int) -> Array:
+    """Return how well a typical line fits each piece at each phase.
+
+    The line begins as the inkiest piece's, and is then the mean of all, shifted to fit it.
+    """
+    shifts = (np.arange(PHASES)[:, None] + np.arange(PHASES)) % PHASES
+    line = folded[folded[:n_training].sum(axis=1).argmax()]
+    for _ in range(4):
+        # Ink between lines counts against a phase. A line that is absent says nothing.
+        fit = folded[:, shifts] @ np.log(line / line.mean() + 0.03)
+        aligned = np.take_along_axis(folded, shifts[fit.argmax(axis=1)], axis=1)
+        line = aligned[:n_training].mean(axis=0)
+    return fit
+
+
+def _log_odds(first: Array, second: Array) -> Array:
+    blurred = ndimage.gaussian_filter1d(first, 0.7, mode="wrap")
+    return WEIGHT * np.log(0.01 + 0.99 * PHASES * blurred @ second.T)

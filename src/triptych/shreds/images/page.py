@@ -13,6 +13,7 @@ Layout = list[list[str]]
 
 #: A join is doubtful below this confidence.
 DOUBTFUL = 0.2
+#: The grey of the band that stands for a missing strip.
 GAP_GREY = 190
 
 
@@ -78,7 +79,19 @@ class Page:
     def back(self) -> Layout:
         """The other face's layout, or an empty list if the page has one face."""
         backs = self.pieces.backs
-        return [[backs[name] for name in reversed(row)] for row in self.layout] if backs else []
+        if not backs:
+            return []
+        return [[backs[name] for name in reversed(row)] for row in self.layout]
+
+    @property
+    def n_columns(self) -> int:
+        """How many pieces the longest row holds."""
+        return max(map(len, self.layout))
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether the page was cut both ways, and not into strips."""
+        return len(self.layout) > 1 and self.n_columns > 1
 
     @property
     def doubtful(self) -> list[Join]:
@@ -93,20 +106,30 @@ class Page:
 
     def boxes(self, layout: Layout | None = None, *, gaps: bool = False) -> dict[str, Box]:
         """Return where each piece lies in the `picture`."""
-        rows, pictures, backs = layout or self.layout, self.pieces.pictures, self.pieces.backs
-        height = max(len(pictures[name]) for row in rows for name in row)
-        before_gap = {name for a, b, _ in self.gaps for name in (a, backs.get(b)) if gaps}
+        rows = layout or self.layout
+        pictures = self.pieces.pictures
+        backs = self.pieces.backs
+        row_height = max(len(pictures[name]) for row in rows for name in row)
+        before_gap = set()
+        if gaps:  # Seen from the back, it is the right-hand piece that comes first.
+            before_gap = {name for gap in self.gaps for name in (gap.left, backs.get(gap.right))}
+
         boxes = {}
         for number, row in enumerate(rows):
             left = 0
             for name in row:
-                tall, wide = pictures[name].shape
-                up = self.raised.get(name, self.raised.get(backs.get(name, name), 0))
-                top = number * height + (height - tall) // 2 - up
-                boxes[name] = Box(top, left, top + tall, left + wide)
-                left += wide + wide // 3 * (name in before_gap)
-        top = min(box.top for box in boxes.values())
-        return {name: Box(t - top, left, b - top, r) for name, (t, left, b, r) in boxes.items()}
+                height, width = pictures[name].shape
+                front = name if name in self.raised else backs.get(name, name)
+                top = number * row_height + (row_height - height) // 2 - self.raised.get(front, 0)
+                boxes[name] = Box(top=top, left=left, bottom=top + height, right=left + width)
+                left += width
+                if name in before_gap:
+                    left += width // 3
+        highest = min(box.top for box in boxes.values())
+        return {
+            name: box._replace(top=box.top - highest, bottom=box.bottom - highest)
+            for name, box in boxes.items()
+        }
 
     def picture(
         self, layout: Layout | None = None, *, colour: bool = False, gaps: bool = False
@@ -116,10 +139,13 @@ class Page:
         It is grey unless `colour` is true. With `gaps`, a grey band stands for each missing strip.
         """
         boxes = self.boxes(layout, gaps=gaps)
-        size = np.max(list(boxes.values()), axis=0)[2:].tolist()
-        picture = np.full(size + [3] * colour, 255, np.uint8)
-        for a, b in (map(boxes.__getitem__, p) for r in layout or self.layout for p in pairwise(r)):
-            picture[:, a.right : b.left] = GAP_GREY
+        height = max(box.bottom for box in boxes.values())
+        width = max(box.right for box in boxes.values())
+        shape = (height, width, 3) if colour else (height, width)
+        picture = np.full(shape, 255, np.uint8)
+        for row in layout or self.layout:
+            for before, after in pairwise(row):
+                picture[:, boxes[before].right : boxes[after].left] = GAP_GREY
         for name, (top, left, bottom, right) in boxes.items():
             picture[top:bottom, left:right] = self.shown(name, colour=colour)
         return picture

@@ -1,5 +1,6 @@
 """The pictures of a page's pieces."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Grey = NDArray[np.uint8]
 Picture = NDArray[np.uint8]  # grey, or with a last axis of red, green and blue
+
+#: A piece whose sides are in this ratio is a strip.
+LONG = 6
 
 
 class Sheet(NamedTuple):
@@ -51,16 +55,39 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.pictures) // (2 if self.backs else 1)
 
+    @property
+    def usual_shape(self) -> tuple[float, float]:
+        """The median height and width of a piece, in pixels."""
+        height, width = np.median([grey.shape for grey in self.pictures.values()], axis=0).tolist()
+        return height, width
+
     def only(self, names: Sequence[str]) -> "Pieces":
         """Return some of the pieces of one face."""
         return replace(self, pictures={name: self.pictures[name] for name in names})
 
     def in_colour(self, name: str) -> Picture:
         """Return a piece with three channels, even if it is grey."""
-        return self.colours[name] if name in self.colours else np.dstack([self.pictures[name]] * 3)
+        if name in self.colours:
+            return self.colours[name]
+        return np.dstack([self.pictures[name]] * 3)
+
+
+def in_canonical_order(pieces: Pieces) -> list[str]:
+    """Return the names in an order that depends on the pictures alone, all fronts first."""
+    key = {
+        name: (hashlib.sha256(grey.tobytes()).digest(), name)
+        for name, grey in pieces.pictures.items()
+    }
+    names = sorted(key, key=key.__getitem__)
+    if not pieces.backs:
+        return names
+    fronts = [name for name in names if key[name] <= key[pieces.backs[name]]]
+    return fronts + [pieces.backs[name] for name in fronts]
 
 
 def from_both_edges(left: ArrayLike, right: ArrayLike, width: int) -> NDArray[np.int64]:
     """Return `width` columns counted in from both edges, so that only the middle is distorted."""
-    left, right, k = np.asarray(left)[..., None], np.asarray(right)[..., None], np.arange(width)
-    return np.where(2 * k < width, left + k, right - k[::-1]).clip(left, right)
+    first = np.asarray(left)[..., None]
+    last = np.asarray(right)[..., None]
+    steps = np.arange(width)
+    return np.where(2 * steps < width, first + steps, last - steps[::-1]).clip(first, last)

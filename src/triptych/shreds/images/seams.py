@@ -1,105 +1,61 @@
 """Learn from the pieces themselves what a true seam looks like, and score every possible one."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import product
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 from scipy.spatial.distance import cdist
 
+from triptych.cores import count_cores
 from triptych.shreds import kernels
+from triptych.shreds.images.codebook import MOST_LOST, TRAINING_PIXELS, UNIT, Codebook, Shape
 from triptych.shreds.images.prepare import Ink
 from triptych.shreds.strips import Array
-
-
-class Shape(NamedTuple):
-    """A patch of `height` × `width` cells, each the mean of `tall` × `wide` pixels."""
-
-    height: int
-    width: int
-    tall: int
-    wide: int
-    codes: int
-    weight: float
-    detail: bool = False  # sees only what stands out from the ground around it
-
 
 # Neighbouring rows repeat one another's evidence. The weights discount it, and were fitted by
 # logistic regression on pages that we typeset and on re-cuts of the contest's two strip pages.
 SHAPES = [
-    Shape(5, 2, 1, 1, 256, 0.055),
-    Shape(9, 3, 1, 1, 1000, 0.015),
-    Shape(7, 3, 2, 2, 1000, 0.01),
-    Shape(1, 12, 24, 2, 256, 0.02),  # the spacing of letters and words
+    Shape(height=5, width=2, n_codes=256, weight=0.055),
+    Shape(height=9, width=3, n_codes=1000, weight=0.015),
+    Shape(height=7, width=3, cell=(2, 2), n_codes=1000, weight=0.01),
+    # The spacing of letters and words.
+    Shape(height=1, width=12, cell=(24, 2), n_codes=256, weight=0.02),
 ]
 # For scans, with weights chosen on real ones. Each codebook is grown twice: on a sparse page, one
 # tree's accidents can decide a join.
 SCAN_SHAPES = 2 * [
-    Shape(5, 2, 1, 1, 256, 0.01),
-    Shape(9, 3, 1, 1, 1000, 0.012),
-    Shape(7, 3, 2, 2, 1000, 0.012),
-    Shape(7, 3, 1, 1, 512, 0.03, detail=True),  # a photograph carries only faint marks across a cut
-    Shape(1, 7, 12, 2, 256, 0.02),
+    Shape(height=5, width=2, n_codes=256, weight=0.01),
+    Shape(height=9, width=3, n_codes=1000, weight=0.012),
+    Shape(height=7, width=3, cell=(2, 2), n_codes=1000, weight=0.012),
+    # A photograph on the page carries only faint marks across a cut.
+    Shape(height=7, width=3, n_codes=512, weight=0.03, detail=True),
+    Shape(height=1, width=7, cell=(12, 2), n_codes=256, weight=0.02),
 ]
 
-MOST_LOST = 6  # pixels between two edges
-TRAINING_PIXELS, TREE_PATCHES = 1_500_000, 20_000
-UNIT = 10_000  # table entries are whole numbers, this many to a nat
-PRIOR, STRAY = 1.0, 0.01  # pairs added to every count; the chance that a row matches anything
-LEAST_REACH = 3
-REACH, SCAN_REACH = 1 / 130, 1 / 50  # how far two edges may slide, as a share of the height
-SLIP = 0.4  # the price of a change in that offset, in nats a pixel
+#: How far two edges may slide against each other, as a share of their height; and on a scan.
+OFFSET_SHARE = 1 / 130
+SCAN_OFFSET_SHARE = 1 / 50
+#: Edges that slide at all may do so by this many rows.
+LEAST_OFFSET = 3
+#: Sliding raises every score a little, so outside scans it must raise them by this factor.
+SLIDING_GAIN = 1.15
+#: The offset may change after each block of this many rows, at a cost in nats for each pixel.
+BLOCK = 32
+SLIP = 0.4
+
+#: The left edges are scored in this many parts at once. Each part needs a large array of its own.
+_PARTS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Codebook:
-    """A tree that turns patches into codes, and how often codes face each other across a cut."""
-
-    shape: Shape
-    tree: tuple[np.ndarray, np.ndarray, np.ndarray]
-    tables: np.ndarray  # by gap (a scan has one), left code and right code
-    hopes: np.ndarray  # the mean entry of a true join, in nats, by gap, side and that side's code
-
-    @classmethod
-    def learn(
-        cls, ink: Ink, shape: Shape, rng: np.random.Generator, gap: int | None = None, slop: int = 0
-    ) -> Self:
-        """Count pairs at every gap, or around a scan's `gap` and up to `slop` rows out of line."""
-        stride = max(1, round(ink.size / TRAINING_PIXELS))
-        before, after = (_patches(side, shape)[:, ::stride] for side in (ink[..., ::-1], ink))
-        sample = np.concatenate([_sample(side, rng) for side in (before, after)])
-        tree = kernels.grow_tree(rng.permutation(sample), shape.codes)
-        before, after = kernels.encode(before, *tree)[..., ::-1], kernels.encode(after, *tree)
-        depth, cuts = shape.width * shape.wide, before.shape[2]
-        gaps = range(MOST_LOST + 1) if gap is None else range(max(gap - 1, 0), gap + 2)
-        counts = (
-            _count_pairs(before[..., : max(cuts - depth - g, 0)], after[..., depth + g :], shape)
-            for after in (np.roll(after, y, axis=1) for y in range(-slop, slop + 1))
-            for g in gaps
-        )
-        # A scan's edges are ragged, so its one table is for the gaps around the usual one.
-        pooled = list(counts) if gap is None else [np.mean(list(counts), axis=0)]
-        tables = np.array([_information(seen, shape) for seen in pooled])
-        hopes = [(tables * pooled).sum(axis=k) / (np.sum(pooled, axis=k) + PRIOR) for k in (2, 1)]
-        return cls(shape, tree, tables, np.stack(hopes, axis=1) / UNIT)
-
-    def edge(self, ink: Ink) -> np.ndarray:
-        """Return the codes down each piece's left edge."""
-        depth = self.shape.width * self.shape.wide
-        return kernels.encode(_patches(ink[..., :depth], self.shape), *self.tree)[..., 0]
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Seams:
-    """A learnt score for joins, with the gap and the vertical play that fit these pieces best."""
+    """A learnt score for joins, with the gap and the vertical offsets that fit these pieces."""
 
     books: list[Codebook]
-    gap: int = 0
-    reach: int = 0
+    gap: int
+    max_offset: int
 
     @classmethod
     def learn(
@@ -108,139 +64,168 @@ class Seams:
         rng: np.random.Generator,
         *,
         gap: int | None = None,
-        play: int | None = 0,
+        length_spread: int = 0,
         resampled: bool = False,
+        may_slide: bool = True,
     ) -> Self:
-        """Learn from a stack of pieces. A scan gives its `gap`; otherwise the best fit is used.
+        """Learn from a stack of pieces, as `Stack` describes them.
 
-        `play` is how many rows the pieces' lengths differ by, or None if they cannot slip.
+        A scan gives its `gap`, and its edges always slide. Otherwise both are settled by trial.
         """
-        some = ink[rng.permutation(len(ink))[: max(2, 4 * TRAINING_PIXELS // ink[0].size)]]
-        wanted = SHAPES if gap is None else SCAN_SHAPES
-        shapes = [s for s in wanted if 2 * s.width * s.wide + 2 < ink.shape[2]] or SHAPES[:1]
-        with ThreadPoolExecutor() as pool:
-            learn = partial(Codebook.learn, some, gap=gap, slop=int(resampled and gap is not None))
-            books = list(pool.map(learn, shapes, rng.spawn(len(shapes))))
-        # Trials need only the finest codebooks, and some of the right edges.
-        trial = cls(books[:2])
-        rights, lefts = trial._codes(some[: max(16, 30_000 // ink.shape[1])], ink)
+        height = ink.shape[1]
+        n_training = max(2, 4 * TRAINING_PIXELS // ink[0].size)
+        training = ink[rng.permutation(len(ink))[:n_training]]
+        books = _learn_codebooks(training, rng, gap, resampled)
 
-        def fit(gap: int, reach: int) -> float:
-            scores = replace(trial, gap=gap, reach=reach)._sum(rights, lefts)[0]
-            return float(np.median(scores.max(axis=1)))
-
-        reach = max(LEAST_REACH, int((REACH if gap is None else SCAN_REACH) * ink.shape[1]))
-        reach = 0 if play is None else reach + play * (play > LEAST_REACH)
-        # A scan's edges always slide. That raises every score a little, so others must gain a lot.
-        if gap is None and reach and fit(2, reach) <= 1.15 * fit(2, 0):
-            reach = 0
+        max_offset = 0
+        if may_slide:
+            share = OFFSET_SHARE if gap is None else SCAN_OFFSET_SHARE
+            max_offset = max(LEAST_OFFSET, int(share * height))
+            if length_spread > LEAST_OFFSET:
+                max_offset += length_spread
         if gap is None:
-            gap = max(range(MOST_LOST + 1), key=lambda gap: fit(gap, reach))
-        return cls(books, gap, reach)
+            # Trials need only the finest codebooks, and some of the right edges.
+            some = training[: max(16, 30_000 // height)]
+            gap, max_offset = _try_gaps(books[:2], some, ink, max_offset)
+        return cls(books=books, gap=gap, max_offset=max_offset)
 
-    def scores(self, left_pieces: Ink, right_pieces: Ink) -> tuple[Array, np.ndarray]:
-        """Return the evidence, in nats, for each of `right_pieces` after each of `left_pieces`.
+    def scores(self, ink: Ink) -> tuple[Array, np.ndarray]:
+        """Return the evidence, in nats, for piece j lying just right of piece i.
 
-        Also return how many rows each must be raised by to fit.
+        Also return how many rows piece j must be raised by to fit.
         """
-        evidence, raised = self._sum(*self._codes(left_pieces, right_pieces))
-        return evidence / UNIT, raised
+        rights, lefts = _edge_codes(self.books, ink, ink)
+        evidence, offsets = self.sum_down_seams(rights, lefts)
+        return evidence / UNIT, offsets
 
-    def hopes(self, ink: Ink) -> Array:
+    def expected_scores(self, ink: Ink) -> Array:
         """Return the evidence to expect of each piece's true join, on its right and its left."""
-        sides = self._codes(ink, ink)
         total = np.zeros((2, len(ink)))
-        for (k, book), side in product(enumerate(self.books), (0, 1)):
-            by_code = book.hopes[min(self.gap, len(book.tables) - 1), side]
-            total[side] += by_code[sides[side][:, k]].sum(axis=1)
+        for side, codes in enumerate(_edge_codes(self.books, ink, ink)):
+            for k, book in enumerate(self.books):
+                by_code = book.expected[self._table_number(book), side]
+                total[side] += by_code[codes[:, k]].sum(axis=1)
         return total
 
-    def _codes(self, left_pieces: Ink, right_pieces: Ink) -> tuple[np.ndarray, np.ndarray]:
-        rights, lefts = (
-            np.stack([book.edge(pieces) for book in self.books], axis=1)
-            for pieces in (left_pieces[..., ::-1], right_pieces)
+    def sum_down_seams(
+        self, rights: np.ndarray, lefts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Sum the tables down every seam between two sets of codes, and return its offset too."""
+        table, book_of_row, blank_rows = _stack_tables(
+            [book.tables[self._table_number(book)] for book in self.books]
         )
-        return rights, lefts
+        # Edges that slide are far more work, so only every other row of them is counted.
+        stride = 2 if self.max_offset else 1
+        block = BLOCK if self.max_offset else rights.shape[2]
+        padded = np.pad(lefts, ((0, 0), (0, 0), (self.max_offset, self.max_offset)))
+        inked, starts = _list_ink(rights, blank_rows, padded.shape[2], stride, block)
 
-    def _sum(self, rights: np.ndarray, lefts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        tables = [book.tables[min(self.gap, len(book.tables) - 1)] for book in self.books]
-        sizes = [len(own) for own in tables]
-        table = np.vstack([np.pad(own, ((0, 0), (0, max(sizes) - len(own)))) for own in tables])
-        trees, firsts = np.repeat(range(len(sizes)), sizes), np.cumsum([0, *sizes[:-1]])
-        table, blank = table - table[firsts[trees]], table[firsts]
-        table[firsts] = blank
-        lefts = np.pad(lefts, ((0, 0), (0, 0), (self.reach, self.reach)))
-        height = rights.shape[2]
-        stride, block = (2, 32) if self.reach else (1, height)
+        def score(part: np.ndarray) -> np.ndarray:
+            return kernels.seam_scores(
+                table, book_of_row, inked, starts, part, self.max_offset, int(SLIP * UNIT)
+            )
 
-        codes = np.concatenate([np.zeros_like(rights[:1]), rights])[..., ::stride].swapaxes(1, 2)
-        counted = codes > 0
-        counted[0] = True
-        edge, y, tree = np.nonzero(counted)
-        inked = ((firsts[tree] + codes[counted]) * lefts.shape[2] + y * stride).astype(np.uint32)
-        tops = np.append(np.arange(0, height, block), height)
-        starts = np.searchsorted(
-            edge * height + y * stride, np.arange(len(codes))[:, None] * height + tops
-        )
+        with ThreadPoolExecutor(count_cores()) as pool:
+            parts = list(pool.map(score, np.array_split(padded, _PARTS)))
+        sums, offsets = np.concatenate(parts, axis=2)
+        return sums * stride, offsets
 
-        def part(lefts: np.ndarray) -> np.ndarray:
-            slip = int(SLIP * UNIT)
-            return kernels.seam_scores(table, trees, inked, starts, lefts, self.reach, slip)
-
-        with ThreadPoolExecutor() as pool:
-            sums, raised = np.concatenate(list(pool.map(part, np.array_split(lefts, 4))), axis=2)
-        return sums * stride, raised
+    def _table_number(self, book: Codebook) -> int:
+        return min(self.gap, len(book.tables) - 1)
 
 
 class Colours:
     """The score for a photograph, which has no paper: how near two edges' colours are."""
 
-    reach = 0
+    max_offset = 0
 
-    def scores(self, left_pieces: Ink, right_pieces: Ink) -> tuple[Array, np.ndarray]:
-        distance = self._distances(left_pieces, right_pieces)
+    def scores(self, ink: Ink) -> tuple[Array, np.ndarray]:
+        """Return what `Seams.scores` does."""
+        distance = self._distances(ink)
         return 20 * np.log(np.median(distance) / distance), np.zeros(distance.shape, int)
 
-    def hopes(self, ink: Ink) -> Array:
-        inside = abs(ink[:, :, [-1, 0]].astype(int) - ink[:, :, [-2, 1]]).sum(axis=(1, 3)).T + 1
-        return 20 * np.log(np.median(self._distances(ink, ink)) / inside)
+    def expected_scores(self, ink: Ink) -> Array:
+        """Return the score between each piece's two outermost columns, on its right and left."""
+        outermost = ink[:, :, [-1, 0]].astype(int)
+        next_in = ink[:, :, [-2, 1]]
+        inside = abs(outermost - next_in).sum(axis=(1, 3)).T + 1  # (side, piece)
+        return 20 * np.log(np.median(self._distances(ink)) / inside)
 
     @staticmethod
-    def _distances(left_pieces: Ink, right_pieces: Ink) -> Array:
-        edges = left_pieces[:, :, -1], right_pieces[:, :, 0]
-        return cdist(*(edge.reshape(len(edge), -1) for edge in edges), "cityblock") + 1
+    def _distances(ink: Ink) -> Array:
+        rights = ink[:, :, -1].reshape(len(ink), -1)
+        lefts = ink[:, :, 0].reshape(len(ink), -1)
+        return cdist(rights, lefts, "cityblock") + 1
 
 
-def _patches(ink: Ink, shape: Shape) -> np.ndarray:
-    """Return a view of the patch that starts at each pixel and runs to the right."""
-    if shape.detail:
-        above_ground = ink - ndimage.grey_opening(ink, (1, 15, 1))
-        ink = ((above_ground.clip(6, 57) - 6) * 5).astype(np.uint8)
-    if shape.tall * shape.wide > 1:
-        cell = (1, shape.tall, shape.wide)
-        ink = ndimage.uniform_filter(ink, cell, mode="nearest", origin=(0, 0, -(shape.wide // 2)))
-    above = shape.height // 2 * shape.tall
-    padded = np.pad(ink, ((0, 0), (above, above), (0, 0)), mode="edge")
-    windows = sliding_window_view(padded, (2 * above + 1, shape.width * shape.wide), axis=(1, 2))
-    return windows[..., :: shape.tall, :: shape.wide]
+def _learn_codebooks(
+    ink: Ink, rng: np.random.Generator, gap: int | None, resampled: bool
+) -> list[Codebook]:
+    """Return a codebook for each shape that fits twice across a piece."""
+    is_scan = gap is not None
+    wanted = SCAN_SHAPES if is_scan else SHAPES
+    shapes = [shape for shape in wanted if 2 * shape.depth + 2 < ink.shape[2]]
+    if not shapes:
+        shapes = SHAPES[:1]
+    learn = partial(Codebook.learn, ink, gap=gap, misalignment=1 if resampled and is_scan else 0)
+    with ThreadPoolExecutor(count_cores()) as pool:
+        return list(pool.map(learn, shapes, rng.spawn(len(shapes))))
 
 
-def _sample(patches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return some of the patches that hold ink, flattened."""
-    drawn = patches[tuple(rng.integers(n, size=2 * TREE_PATCHES) for n in patches.shape[:3])]
-    flat = drawn.reshape(len(drawn), -1)
-    return flat[flat.any(axis=1)][: TREE_PATCHES // 2].astype(np.int32)
+def _try_gaps(
+    books: list[Codebook], left_pieces: Ink, right_pieces: Ink, max_offset: int
+) -> tuple[int, int]:
+    """Return the gap that fits best, and `max_offset` if sliding pays, or else 0."""
+    rights, lefts = _edge_codes(books, left_pieces, right_pieces)
+
+    def fit(gap: int, max_offset: int) -> float:
+        trial = Seams(books=books, gap=gap, max_offset=max_offset)
+        scores, _ = trial.sum_down_seams(rights, lefts)
+        return float(np.median(scores.max(axis=1)))
+
+    if max_offset and fit(2, max_offset) <= SLIDING_GAIN * fit(2, 0):
+        max_offset = 0
+    return max(range(MOST_LOST + 1), key=lambda gap: fit(gap, max_offset)), max_offset
 
 
-def _count_pairs(left: np.ndarray, right: np.ndarray, shape: Shape) -> np.ndarray:
-    size = shape.codes + 1
-    pairs = (left.astype(np.int32) * size + right).ravel()
-    return np.bincount(pairs, minlength=size * size).reshape(size, size).astype(np.float32)
+def _edge_codes(
+    books: list[Codebook], left_pieces: Ink, right_pieces: Ink
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the right edges of some pieces and the left edges of others, as (piece, book, y)."""
+    rights = np.stack([book.edge(left_pieces[..., ::-1]) for book in books], axis=1)
+    lefts = np.stack([book.edge(right_pieces) for book in books], axis=1)
+    return rights, lefts
 
 
-def _information(seen: np.ndarray, shape: Shape) -> np.ndarray:
-    """Return the pointwise mutual information of the codes on the two sides of imaginary cuts."""
-    by_chance = np.outer(seen.sum(axis=1), seen.sum(axis=0) / max(seen.sum(), 1))
-    # A rare pair earns little either way, and no single row can veto a join.
-    ratio = (seen + PRIOR) / (by_chance + PRIOR)
-    return (UNIT * shape.weight * np.log(STRAY + (1 - STRAY) * ratio)).round().astype(np.int16)
+def _stack_tables(tables: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return one table for all codebooks, the codebook of each row, and each one's blank row.
+
+    Every other row holds its excess over the blank row, so that blank paper can be skipped.
+    """
+    sizes = [len(table) for table in tables]
+    stacked = np.vstack([np.pad(table, ((0, 0), (0, max(sizes) - len(table)))) for table in tables])
+    book_of_row = np.repeat(range(len(sizes)), sizes)
+    blank_rows = np.cumsum([0, *sizes[:-1]])
+    excess = stacked - stacked[blank_rows[book_of_row]]
+    excess[blank_rows] = stacked[blank_rows]
+    return excess, book_of_row, blank_rows
+
+
+def _list_ink(
+    rights: np.ndarray, blank_rows: np.ndarray, left_length: int, stride: int, block: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the right edges as the `inked` and `starts` that `kernels.seam_scores` takes."""
+    height = rights.shape[2]
+    with_blank = np.concatenate([np.zeros_like(rights[:1]), rights])
+    codes = with_blank[..., ::stride].swapaxes(1, 2)  # (edge, step, book)
+    is_listed = codes > 0
+    is_listed[0] = True
+    edge, step, book = np.nonzero(is_listed)
+    y = step * stride
+    table_row = blank_rows[book] + codes[is_listed]
+    inked = (table_row * left_length + y).astype(np.uint32)
+
+    block_tops = np.append(np.arange(0, height, block), height)
+    edge_tops = np.arange(len(codes))[:, None] * height
+    starts = np.searchsorted(edge * height + y, edge_tops + block_tops)
+    return inked, starts

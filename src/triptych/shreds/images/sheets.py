@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial import ConvexHull, KDTree
 
-from triptych.shreds.images.pieces import Picture, from_both_edges
+from triptych.shreds.images.pieces import LONG, Picture, from_both_edges
 from triptych.shreds.strips import Array
 
 Mask = NDArray[np.bool_]
@@ -19,8 +19,8 @@ PLAIN = 24  # how far a colour may stray from the background's, in its worst cha
 SHADOW = 0.6  # the share of its brightness that the background keeps in a piece's shadow
 THICK = 9  # pixels: a piece is at least this wide, and a pen stroke seldom is
 CRUMB = 0.03  # of a usual piece's area
-WIDE, DOUBLE = 1.4, 1.75  # usual widths past which a piece is pointed out, and is parted
-LONG = 6  # A piece whose sides are in this ratio is a strip, and is stood on its end.
+WIDE = 1.4  # usual widths past which a piece is pointed out
+DOUBLE = 1.75  # usual widths past which it is parted
 
 
 class Paper(NamedTuple):
@@ -50,12 +50,13 @@ class Region:
         corners = self.hull
         steps = corners - np.roll(corners, 1, axis=0)
         angles = (np.arctan2(*steps.T) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-        cos, sin = np.cos(angles), np.sin(angles)
+        cos = np.cos(angles)
+        sin = np.sin(angles)
         turns = np.array([[cos, -sin], [sin, cos]]).transpose(2, 0, 1)
         sides = np.ptp(turns @ corners.T, axis=2)
         best = sides.prod(axis=1).argmin()
         down, across = turns[best]
-        is_lying = sides[best, 1] > LONG * sides[best, 0]
+        is_lying = sides[best, 1] > LONG * sides[best, 0]  # A strip is stood on its end.
         return np.array([across, -down] if is_lying else [down, across])
 
     @property
@@ -77,19 +78,26 @@ def find_paper(picture: Picture, *, only_lighter: bool = False) -> Paper | None:
     rim[[0, -1]] |= height < 3 * width  # A strip may run the whole height of its picture.
     terms = np.kron(np.vander(ys / height, 3), np.vander(xs / width, 3)).reshape(*rim.shape, 9)
     ground = np.median(sample[rim], axis=0)
-    weights, distance = np.zeros((9, len(ground))), abs(sample - ground).max(axis=2)
-    for _ in range(3):
+    distance = abs(sample - ground).max(axis=2)
+    for _ in range(3):  # Fit the lighting, as a biquadratic, to what looks like background so far.
         near = terms[distance < PLAIN]
         offsets = sample[distance < PLAIN] - ground
         weights = np.linalg.solve(near.T @ near + 0.01 * np.eye(9), near.T @ offsets)
         distance = abs(sample - ground - terms @ weights).max(axis=2)
-    clear_rim, stands_out = float(np.mean(distance[rim] < PLAIN)), distance >= PLAIN
+    clear_rim = float(np.mean(distance[rim] < PLAIN))
+    stands_out = distance >= PLAIN
     if clear_rim < 0.6 or not stands_out.any():
         return None
     paper = np.median(sample[stands_out], axis=0)
     if paper.mean() <= ground.mean() and (only_lighter or clear_rim < 0.95):
         return None
+    mask = _paper_mask(colours, ground, paper, weights)
+    return Paper(mask=mask, clear_rim=clear_rim) if is_solid(mask) else None
 
+
+def _paper_mask(colours: Picture, ground: Array, paper: Array, lighting: Array) -> Mask:
+    """Look up every pixel, less the fitted lighting, in a table of the colours that are paper."""
+    height, width = colours.shape[:2]
     # The background is its own colour, in shadow too, and up to half-way to the paper's.
     shades = np.vstack(
         [np.linspace(SHADOW * ground, ground, 8), np.linspace(ground, (ground + paper) / 2, 16)]
@@ -101,11 +109,11 @@ def find_paper(picture: Picture, *, only_lighter: bool = False) -> Paper | None:
     mask = np.zeros((height, width), bool)
     for rows in np.array_split(np.arange(height), 1 + mask.size // 200_000):
         index = np.zeros((len(rows), width), np.int32)
-        for channel, weight in enumerate(weights.T.astype("f4").reshape(-1, 3, 3)):
+        for channel, weight in enumerate(lighting.T.astype("f4").reshape(-1, 3, 3)):
             level = colours[rows, :, channel] - down[rows] @ weight @ across.T
             index = 32 * index + (level.clip(0, 255).astype(np.uint8) >> 3)
         mask[rows] = is_paper[index]
-    return Paper(mask, clear_rim) if is_solid(mask) else None
+    return mask
 
 
 def is_solid(mask: Mask) -> bool:
@@ -135,10 +143,10 @@ def find_regions(mask: Mask) -> list[Region]:
     width = np.quantile(widths, 0.4, method="lower")
     parts = []
     for region, own in zip(regions, widths, strict=True):
-        is_double = own > DOUBLE * width
-        parts += (
-            _parted(region, width) if is_double else [replace(region, touched=own > WIDE * width)]
-        )
+        if own > DOUBLE * width:
+            parts.extend(_parted(region, width))
+        else:
+            parts.append(replace(region, touched=own > WIDE * width))
     return sorted(parts, key=lambda region: region.points[:, 1].mean())
 
 
@@ -146,7 +154,8 @@ def cut_out(picture: Picture, region: Region) -> Picture:
     """Return one piece, upright and with straight edges."""
     mask, axes, corner = _upright(region)
     # Pillow counts from a pixel's corner, and takes (x, y).
-    (y0, x0), turn = (corner - 0.5) @ axes + 0.5, axes[::-1, ::-1].T
+    y0, x0 = (corner - 0.5) @ axes + 0.5
+    turn = axes[::-1, ::-1].T
     low = np.maximum(region.hull.min(axis=0).astype(int) - 3, 0)
     high = region.hull.max(axis=0).astype(int) + 4
     near = Image.fromarray(picture[low[0] : high[0], low[1] : high[1]])
@@ -168,11 +177,13 @@ def straighten(picture: Picture, mask: Mask, *, exact: bool = False) -> Picture:
     if not exact:
         left = ndimage.grey_opening(left, width // 2 | 1)
         right = ndimage.grey_closing(right, width // 2 | 1)
-    places = rows[:, None], from_both_edges(left, right, width)
-    straight, is_lost = picture[places], np.outer(right - left < 0.3 * width, np.ones(width, bool))
+    ys = rows[:, None]
+    xs = from_both_edges(left, right, width)
+    straight = picture[ys, xs]
+    is_lost = np.outer(right - left < 0.3 * width, np.ones(width, bool))
     # An end that was cut aslant would keep a wedge of the background.
     for end in np.s_[: is_full.argmax()], np.s_[len(rows) - is_full[::-1].argmax() :]:
-        is_lost[end] |= ~ndimage.minimum_filter(mask[places[0][end], places[1][end]], (5, 1))
+        is_lost[end] |= ~ndimage.minimum_filter(mask[ys[end], xs[end]], (5, 1))
     straight[is_lost] = np.median(straight[::7], axis=(0, 1))
     return straight
 
@@ -181,9 +192,12 @@ def _edges(mask: Mask) -> NDArray[np.intp]:
     """Return the paper's first and last column, and the row, for each row that it spans."""
     counts = mask.sum(axis=1)
     full = np.flatnonzero(counts > 0.1 * np.median(counts[counts > 0]))
-    ends = mask[full].argmax(axis=1), mask.shape[1] - 1 - mask[full, ::-1].argmax(axis=1)
+    first = mask[full].argmax(axis=1)
+    last = mask.shape[1] - 1 - mask[full, ::-1].argmax(axis=1)
     rows = np.arange(full[0], full[-1] + 1)
-    return np.array([*(np.interp(rows, full, end).round() for end in ends), rows], np.intp)
+    left = np.interp(rows, full, first).round()
+    right = np.interp(rows, full, last).round()
+    return np.array([left, right, rows], np.intp)
 
 
 def _upright(region: Region) -> tuple[Mask, Array, Array]:
@@ -209,9 +223,9 @@ def _mended(regions: list[Region]) -> list[Region]:
         region = short.pop()
         axes = region.axes
         for other in sorted(short, key=lambda r: np.ptp([r.points[0], region.points[0]], 0).sum()):
-            own, both = (p @ axes.T for p in (region.hull, np.vstack([region.hull, other.hull])))
-            grown = np.ptp(both, axis=0)
-            if grown[0] < 1.05 * whole and grown[1] < np.ptp(own[:, 1]) * 1.5 + 0.01 * grown[0]:
+            _, own_width = np.ptp(region.hull @ axes.T, axis=0)
+            along, across = np.ptp(np.vstack([region.hull, other.hull]) @ axes.T, axis=0)
+            if along < 1.05 * whole and across < 1.5 * own_width + 0.01 * along:
                 points = np.vstack([region.points, other.points])
                 region = Region(points[np.lexsort(points.T[::-1])])
                 short.remove(other)
@@ -223,7 +237,8 @@ def _parted(region: Region, width: float) -> list[Region]:
     """Part strips that touch, by giving each pixel to the nearest of their middle lines."""
     mask, axes, corner = _upright(region)
     mask = ndimage.binary_closing(mask, np.ones((int(width) // 2 | 1, 1)))  # over dark print
-    middles, slits = {}, 0
+    middles = {}
+    slits = 0
     for y in range(0, len(mask), 4):
         runs = np.flatnonzero(np.diff(mask[y], prepend=False, append=False)).reshape(-1, 2)
         counts = np.rint(np.diff(runs)[:, 0] / width).astype(int)

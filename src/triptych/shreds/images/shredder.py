@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from triptych import DATA
 from triptych.shreds.images.pieces import Grey, Picture, Pieces
-from triptych.shreds.strips import Seed
+from triptych.shreds.strips import Array, Seed
 
 Language = Literal["english", "chinese"]
 
@@ -33,7 +33,8 @@ def typeset(language: Language, *, seed: Seed, width: int = 1200, height: int = 
 
     rng = np.random.default_rng(seed)
     size = int(rng.integers(30, 37))
-    pitch, margin = round(size * rng.uniform(1.5, 1.8)), int(rng.integers(15, 30))
+    pitch = round(size * rng.uniform(1.5, 1.8))
+    margin = int(rng.integers(15, 30))
     serif = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSerif.ttf"
     file, face = (serif, 0) if language == "english" else (FONT_PATH, 2)
     # The basic layout engine sets type the same way under pip and conda.
@@ -43,13 +44,16 @@ def typeset(language: Language, *, seed: Seed, width: int = 1200, height: int = 
     start = rng.choice([match.end() for match in re.finditer(r"\. |。", text)])
     words = iter(re.findall(r"[!-~]+ ?|.|\n", (text[start:] + text[:start]).lstrip() * 20))
     page = Image.new("L", (width, height), 255)
-    draw, word = ImageDraw.Draw(page), next(words)
+    draw = ImageDraw.Draw(page)
+    word = next(words)
     for baseline in range(margin + size, height - margin - size // 4, pitch):
         line = ""
         while word != "\n" and font.getlength(line + word.strip()) <= width - 2 * margin:
-            line, word = line + word, next(words)
+            line += word
+            word = next(words)
         draw.text((margin, baseline), line, font=font, fill=0, anchor="ls")
-        word = next(words) if word == "\n" else word
+        if word == "\n":
+            word = next(words)
     return np.asarray(page)
 
 
@@ -83,32 +87,50 @@ def shred(
     missing
         How many pieces are lost altogether.
     """
-    rng, count = np.random.default_rng(seed), rows * columns
-    height, width = page.shape[0] // rows, page.shape[1] // columns
+    rng = np.random.default_rng(seed)
+    count = rows * columns
+    height = page.shape[0] // rows
+    width = page.shape[1] // columns
     numbers = rng.permutation(count).reshape(rows, columns)
     gone = set(rng.permutation(count)[:missing].tolist())
     upside_down = set(rng.permutation(count)[: round(turned * count)].tolist())
-    pictures, backs, turned_names = {}, dict[str, str](), set[str]()
+
+    pictures: dict[str, Grey] = {}
+    backs: dict[str, str] = {}
+    turned_names: set[str] = set()
     layout: list[list[str]] = [[] for _ in range(rows)]
     for (row, column), number in np.ndenumerate(numbers):
         area = np.s_[row * height : (row + 1) * height, column * width : (column + 1) * width]
-        faces = [page[area]] if back is None else [page[area], back[:, ::-1][area][:, ::-1]]
-        sides = [""] if back is None else rng.permutation(["a", "b"]).tolist()
-        names = [f"{number:03}{side}" for side in sides]
-        ends = rng.uniform(-stretch, stretch, 2)
+        if back is None:
+            faces = {f"{number:03}": page[area]}
+        else:
+            front_name, back_name = (f"{number:03}{side}" for side in rng.permutation(["a", "b"]))
+            faces = {front_name: page[area], back_name: back[:, ::-1][area][:, ::-1]}
+        slips = rng.uniform(-stretch, stretch, 2)
         if number in gone:
             continue
-        for name, face in zip(names, faces, strict=True):
-            scan = face[:, lost : width - lost].astype(float)
-            if stretch:
-                scale = (1 + (ends[1] - ends[0]) / height, 1)
-                scan = ndimage.affine_transform(scan, scale, (ends[0], 0), order=1, cval=255)
-            scan = (scan + rng.normal(0, 255 * noise, scan.shape)).clip(0, 255).astype(np.uint8)
+        for name, face in faces.items():
+            scan = _scan(face[:, lost : width - lost], slips, noise, rng)
             pictures[name] = scan[::-1, ::-1] if number in upside_down else scan
-        backs |= {} if back is None else dict(zip(names, names[::-1], strict=True))
-        turned_names |= set(names) if number in upside_down else set()
-        layout[row].append(names[0])
-    return Shredded(Pieces(dict(sorted(pictures.items())), backs), layout, frozenset(turned_names))
+        if back is not None:
+            backs[front_name] = back_name
+            backs[back_name] = front_name
+        if number in upside_down:
+            turned_names.update(faces)
+        layout[row].append(next(iter(faces)))
+    pieces = Pieces(pictures=dict(sorted(pictures.items())), backs=backs)
+    return Shredded(pieces=pieces, layout=layout, turned=frozenset(turned_names))
+
+
+def _scan(face: Grey, slips: Array, noise: float, rng: np.random.Generator) -> Grey:
+    """Return a noisy scan of a face, whose top and bottom move by the two `slips`."""
+    scan = face.astype(float)
+    if slips.any():
+        top, bottom = slips
+        scale = (1 + (bottom - top) / len(face), 1)
+        scan = ndimage.affine_transform(scan, scale, (top, 0), order=1, cval=255)
+    noisy = scan + rng.normal(0, 255 * noise, scan.shape)
+    return noisy.clip(0, 255).astype(np.uint8)
 
 
 def lay_out(
@@ -123,7 +145,8 @@ def lay_out(
 
     Each is turned by up to `tilt` degrees, and loses up to `trim` pixels at either end.
     """
-    rng, laid = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    laid = []
     for strip in strips:
         top, foot = rng.integers(trim + 1, size=2)
         paper = Image.fromarray(strip[top : len(strip) - foot]).convert("RGBA")
@@ -134,7 +157,8 @@ def lay_out(
     height = max(paper.height for paper in laid) + 4 * space
     sheet = Image.new("RGB", (lefts.pop(), height), colour)
     for left, paper in zip(lefts, laid, strict=True):
-        sheet.paste(paper, (left, int(rng.integers(space, height - paper.height - space))), paper)
+        top = int(rng.integers(space, height - paper.height - space))
+        sheet.paste(paper, (left, top), mask=paper)
     return np.asarray(sheet)
 
 
@@ -149,5 +173,6 @@ def scan_a_bag(
     strips = [strip for page in pages for strip in np.array_split(page, columns, axis=1)]
     order = rng.permutation(len(strips))
     sheet = lay_out([strips[k] for k in order], (70, 130, 200), seed=rng, tilt=2, trim=12)
-    names = [f"bag-{place + 1:0{max(2, len(str(len(order))))}}" for place in order.argsort()]
+    digits = max(2, len(str(len(order))))
+    names = [f"bag-{place + 1:0{digits}}" for place in order.argsort()]
     return sheet, np.reshape(names, (len(pages), columns)).tolist()

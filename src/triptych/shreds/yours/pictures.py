@@ -13,9 +13,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from triptych import InputError
-from triptych.shreds.images.pieces import Picture, Pieces, Sheet
+from triptych.shreds.images.pieces import LONG, Picture, Pieces, Sheet
 from triptych.shreds.images.sheets import (
-    LONG,
     Mask,
     cut_out,
     find_paper,

@@ -23,8 +23,8 @@ from triptych.shreds.scoring import (
     pearson_similarity,
 )
 from triptych.shreds.strips import Strips, smooth_page
-from triptych.shreds.yours.features import read_strips, strips_table
-from triptych.shreds.yours.pictures import read_pieces
+from triptych.shreds.yours.read.features import read_strips, strips_table
+from triptych.shreds.yours.read.pictures import read_pieces
 
 __all__ = [
     "Page",

@@ -148,7 +148,7 @@ def _patch(scores: Array, partners: np.ndarray) -> np.ndarray:
     """Splice an assignment's rings into one, each time by the cheapest exchange of partners."""
     ring = partners.copy()
     strips = np.arange(len(partners))
-    inside = _cycle(ring, 0)
+    inside = np.array(_cycle(ring, 0))
     while len(inside) < len(ring):
         outside = np.setdiff1d(strips, inside)
         change = scores[:, ring] - scores[strips, ring][:, None]
@@ -157,7 +157,7 @@ def _patch(scores: Array, partners: np.ndarray) -> np.ndarray:
         a = inside[row]
         b = outside[column]
         ring[a], ring[b] = ring[b], ring[a]
-        inside = _cycle(ring, 0)
+        inside = np.array(_cycle(ring, 0))
     return ring
 
 

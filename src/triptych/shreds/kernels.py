@@ -1,7 +1,7 @@
 """Part III's compiled loops. They share a file because numba's cache watches only one.
 
 Arrays are copied and summed by plain loops, which compile in a fraction of the time that slices
-take. A helper of an innermost loop is inlined, since a call would cost more than its work.
+take. The helpers of the innermost loops are inlined, since a call would cost more than its work.
 """
 
 import numpy as np
@@ -265,7 +265,7 @@ def _look_up(table: np.ndarray, book_of_row: np.ndarray, left: np.ndarray, out: 
             target[y] = entries[np.uint16(codes[y])]
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _sum_block(looked_up: np.ndarray, places: np.ndarray, sums: np.ndarray) -> None:
     """Fill in `sums`, which has an entry for each offset, from one block's inked `places`."""
     n_offsets = len(sums)
@@ -282,7 +282,7 @@ def _sum_block(looked_up: np.ndarray, places: np.ndarray, sums: np.ndarray) -> N
                 sums[k] += entries[k]
 
 
-@compiled(inline="always")
+@compiled(forceinline=True)
 def _let_slip(path: np.ndarray, slip_cost: int) -> None:
     """Raise each offset's score to the best that can be had by slipping to it from another."""
     best = path[0]
@@ -334,11 +334,10 @@ def exchange_runs(
         # Choose a place in a row, and a new neighbour for the piece before that place.
         row = int(draws[0] * len(grid))
         start = int(draws[1] * (lengths[row] + 1))
+        piece = grid[row, start - 1] if start else margin
         if start:
-            piece = grid[row, start - 1]
             wanted = candidates[piece, int(draws[2] * candidates.shape[1])]
-        else:
-            piece = margin
+        else:  # Any node may begin a row.
             wanted = int(draws[2] * margin)
         current = grid[row, start] if start < lengths[row] else margin
         # Most moves are hopeless, as this one join shows at little cost.
@@ -354,7 +353,9 @@ def exchange_runs(
         other_length = lengths[other]
         low, high = _incoming_run(place_of[on_page], other_length, is_mirrored, draws[3])
         end = start + _outgoing_size(high - low, length - start, draws[4], draws[5])
-        if not _can_exchange(row == other, start, end, length, low, high, other_length, grid):
+        overlaps = row == other and low < end and start < high
+        growth = 0 if row == other else (high - low) - (end - start)
+        if overlaps or not _both_fit(length, other_length, growth, grid.shape[1]):
             continue
 
         gain = -_row_score(across, down, grid, lengths, row, -1)
@@ -384,7 +385,7 @@ def exchange_runs(
             lengths[other] = _append(grid[other], 0, saved[1], 0, other_length, unmirrored)
 
 
-@compiled()
+@compiled(forceinline=True)
 def _draw_uniform(state: np.uint64, draws: Array) -> np.uint64:
     """Fill `draws` from a linear congruential generator, for speed, and return its new state."""
     for k in range(len(draws)):
@@ -393,7 +394,7 @@ def _draw_uniform(state: np.uint64, draws: Array) -> np.uint64:
     return state
 
 
-@compiled()
+@compiled(forceinline=True)
 def _incoming_run(place: int, length: int, is_mirrored: bool, draw: float) -> tuple[int, int]:
     """Return the bounds of a run that begins at `place`, or ends there if it is to be mirrored."""
     longest = place + 1 if is_mirrored else length - place
@@ -403,34 +404,22 @@ def _incoming_run(place: int, length: int, is_mirrored: bool, draw: float) -> tu
     return low, low + size
 
 
-@compiled()
+@compiled(forceinline=True)
 def _outgoing_size(n_incoming: int, n_left: int, kind_draw: float, size_draw: float) -> int:
     """Return how many pieces leave: none, as many as come, the rest of the row, or any number."""
     sizes = (0, n_incoming, n_left, int(size_draw * (n_left + 1)))
     return min(sizes[int(kind_draw * 4)], n_left)
 
 
-@compiled()
-def _can_exchange(
-    same_row: bool,
-    start: int,
-    end: int,
-    length: int,
-    low: int,
-    high: int,
-    other_length: int,
-    grid: np.ndarray,
-) -> bool:
-    """Say whether two runs are apart, and leave no row empty or too long for the grid."""
-    if same_row:
-        return low >= end or start >= high
-    growth = (high - low) - (end - start)
+@compiled(forceinline=True)
+def _both_fit(length: int, other_length: int, growth: int, room: int) -> bool:
+    """Say whether no row is left empty or too long, if one takes `growth` pieces from the other."""
     shorter = min(length + growth, other_length - growth)
     longer = max(length + growth, other_length - growth)
-    return shorter >= 1 and longer <= grid.shape[1]
+    return shorter >= 1 and longer <= room
 
 
-@compiled()
+@compiled(forceinline=True)
 def _swap_in_row(
     row: np.ndarray, old: np.ndarray, start: int, end: int, low: int, high: int, mirror: np.ndarray
 ) -> None:
@@ -443,7 +432,7 @@ def _swap_in_row(
     _append(row, at, old, start, end, mirror)
 
 
-@compiled()
+@compiled(forceinline=True)
 def _splice(
     row: np.ndarray,
     old: np.ndarray,
@@ -460,7 +449,7 @@ def _splice(
     return _append(row, at, old, end, length, mirror[:0])
 
 
-@compiled()
+@compiled(forceinline=True)
 def _append(
     target: np.ndarray, at: int, source: np.ndarray, low: int, high: int, twins: np.ndarray
 ) -> int:
@@ -470,7 +459,7 @@ def _append(
     return at + high - low
 
 
-@compiled()
+@compiled(forceinline=True)
 def _index_row(
     grid: np.ndarray,
     lengths: np.ndarray,

@@ -139,7 +139,7 @@ def _check_rows(n_pieces: int, rows: int | None, is_column: bool) -> None:
 
 def _find_blank(stack: Stack, n_pieces: int) -> NDArray[np.bool_]:
     """Return which pieces are blank on every face, and refuse them if nearly all are."""
-    blank = is_blank(stack.ink).reshape(-1, n_pieces).all(axis=0)
+    blank = np.logical_and.reduce(is_blank(stack.ink).reshape(-1, n_pieces))
     if n_pieces - blank.sum() < 2:
         raise InputError("Fewer than two of the pieces bear any ink, so nothing can be matched.")
     return blank
@@ -148,7 +148,7 @@ def _find_blank(stack: Stack, n_pieces: int) -> NDArray[np.bool_]:
 def _is_named(names: list[str], corrections: Corrections, n_pieces: int) -> NDArray[np.bool_]:
     """Return which pieces a correction names, by either face."""
     by_face = np.isin(names, list(corrections.names)).reshape(-1, n_pieces)
-    return by_face.any(axis=0)
+    return np.logical_or.reduce(by_face)
 
 
 def _count_rows(joins: Joins, rows: int | None) -> GridSize:

@@ -58,13 +58,9 @@ def reassemble_pages(
     """
     corrections = Corrections(join=join, split=split, above=above, flip=flip, turn=turn)
     corrections.check(pieces)
-    if pages is not None and not 1 <= pages <= len(pieces) / 2:
-        raise InputError(f"{len(pieces)} pieces cannot make {pages} pages of at least two.")
-    is_grid = bool(pieces.backs or above or (rows or 1) > 1)
-    if is_grid and (pages or 1) > 1:
-        raise InputError("Only strips with one face can be sorted into pages. Leave out `pages`.")
+    check_pages(pieces, pages, rows, corrections)
     groups: list[list[str]] = []
-    if not is_grid and pages != 1:
+    if pages != 1 and _may_be_mixed(pieces, rows, corrections):
         known_strips = rows == 1 or pages is not None
         groups = _sort(pieces, pages, known_strips, corrections, seed, progress)
     if len(groups) < 2:
@@ -80,6 +76,24 @@ def reassemble_pages(
     blank = sorted(pieces.pictures.keys() - placed)
     first, *rest = found
     return [replace(first, blank=blank), *(replace(page, blank=[]) for page in rest)]
+
+
+def check_pages(
+    pieces: Pieces, pages: int | None, rows: int | None, corrections: Corrections
+) -> None:
+    """Refuse a number of pages that these pieces cannot make."""
+    if pages is None:
+        return
+    if not 1 <= pages <= len(pieces) / 2:
+        raise InputError(f"{len(pieces)} pieces cannot make {pages} pages of at least two.")
+    if pages > 1 and not _may_be_mixed(pieces, rows, corrections):
+        raise InputError("Only strips with one face can be sorted into pages. Leave out `pages`.")
+
+
+def _may_be_mixed(pieces: Pieces, rows: int | None, corrections: Corrections) -> bool:
+    """Say whether the pieces may be strips with one face, for all that a person has said."""
+    has_rows = bool(corrections.above) or (rows or 1) > 1
+    return not pieces.backs and not has_rows
 
 
 def _sort(

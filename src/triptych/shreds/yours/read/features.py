@@ -1,14 +1,16 @@
 """Feature files: a row per strip, with its id, its true position if known, and its edge values."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from triptych import InputError
+from triptych.errors import in_file
 from triptych.shreds.strips import SEAM_SD, Array, Strips
 from triptych.tables import guessed_encoding, read_table
 
@@ -23,14 +25,23 @@ _LEFT = r"(?:l|left\D*|左\D*)[ _-]?(\d+)"
 _RIGHT = r"(?:r|right\D*|右\D*)[ _-]?(\d+)"
 
 
-@dataclass(frozen=True)
+class _Columns(NamedTuple):
+    """The headings over the ids, the positions, and each edge's values from the top."""
+
+    id: str | None
+    position: str | None
+    left: list[str]
+    right: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class FeatureFile:
     """A file's `name` and `strips`, the lines `left_out`, and its encoding if that was guessed."""
 
     name: str
     strips: Strips
-    left_out: list[int]
-    guessed_encoding: str
+    left_out: Sequence[int] = ()
+    guessed_encoding: str = ""
 
     @property
     def median(self) -> float:
@@ -40,7 +51,8 @@ class FeatureFile:
     @property
     def unit(self) -> float:
         """What 1 on a generated page comes to in the file, judged by their standard deviations."""
-        return float((self.strips.edges - self.median).std()) / SEAM_SD or 1.0
+        spread = float((self.strips.edges - self.median).std())
+        return spread / SEAM_SD if spread else 1.0
 
     def prepared(self, seed: int) -> Strips:
         """Return the strips centred, on the scale of a generated page, and shuffled.
@@ -65,19 +77,20 @@ def read_strips(path: str | Path, **form: Any) -> Strips:
 def read_features(path: str | Path, **form: Any) -> FeatureFile:
     """Return what `read_strips` does, and what a report must say of how the file was read."""
     table = read_table(path, text=[*_IDS, "column 1"], **form)
-    try:
+    with in_file(path):
         if not 2 <= len(table) <= MAX_STRIPS:
             raise InputError(f"a page has from 2 to {MAX_STRIPS:,} strips, not {len(table):,}.")
-        id_column, pos_column, left, right = _columns(list(table.dropna(axis="columns", how="all")))
-        if id_column and pd.api.types.is_numeric_dtype(table[id_column]):
+        columns = _find_columns(list(table.dropna(axis="columns", how="all")))
+        if columns.id and pd.api.types.is_numeric_dtype(table[columns.id]):
             # Under a heading that was not foreseen, 1.10 has been read as the number 1.1.
-            table = read_table(path, text=[id_column], **form)
-        strips = _strips(table, id_column, pos_column, left, right)
-    except InputError as error:
-        raise InputError(f"{Path(path).name}: {error}") from None
-    left_out = [line for line, _ in table.attrs["left_out"]]
-    guess = "" if form.get("encoding") else guessed_encoding(table)
-    return FeatureFile(Path(path).name, strips, left_out, guess)
+            table = read_table(path, text=[columns.id], **form)
+        strips = _strips(table, columns)
+    return FeatureFile(
+        name=Path(path).name,
+        strips=strips,
+        left_out=[line for line, _ in table.attrs["left_out"]],
+        guessed_encoding="" if form.get("encoding") else guessed_encoding(table),
+    )
 
 
 def strips_table(strips: Strips) -> pd.DataFrame:
@@ -91,43 +104,53 @@ def strips_table(strips: Strips) -> pd.DataFrame:
     return pd.DataFrame({"id": strips.ids, **known, **edges})
 
 
-def _strips(
-    table: pd.DataFrame,
-    id_column: str | None,
-    pos_column: str | None,
-    left: list[str],
-    right: list[str],
-) -> Strips:
-    ids = _ids(table[id_column]) if id_column else tuple(map(str, range(len(table))))
-    positions = None
-    if pos_column:
-        places = _numbers(table, [pos_column], ids)[:, 0]
-        if (places % 1).any() or len(set(places)) < len(ids):
-            raise InputError(
-                f"column {pos_column} must give each strip its own whole number as its"
-                " position. Name the columns id, pos, L1…, R1…, and leave out pos if it is unknown."
-            )
-        positions = places.astype(np.int64)
-    return Strips(ids, _numbers(table, left, ids), _numbers(table, right, ids), positions)
+def _strips(table: pd.DataFrame, columns: _Columns) -> Strips:
+    ids = _ids(table[columns.id]) if columns.id else tuple(map(str, range(len(table))))
+    return Strips(
+        ids=ids,
+        positions=_positions(table, columns.position, ids) if columns.position else None,
+        left=_numbers(table, columns.left, ids),
+        right=_numbers(table, columns.right, ids),
+    )
 
 
-def _columns(names: list[str]) -> tuple[str | None, str | None, list[str], list[str]]:
-    """Return the columns that hold the id, the position, the left edge and the right edge."""
-    ids = [name for name in names if name.lower() in _IDS]
+def _find_columns(names: list[str]) -> _Columns:
+    """Tell the columns apart by their headings, or else by their places."""
     positions = [name for name in names if re.fullmatch(_POSITION, name, re.IGNORECASE)]
-    left, right = _edge(names, _LEFT), _edge(names, _RIGHT)
-    if not left and not right:  # go by place: an id, a position if the count is even, the edges
-        first = 2 - len(names) % 2
-        middle = (first + len(names)) // 2
-        if middle <= first or (first == 1 and positions):
-            raise InputError("no edge columns were found. Name them L1, L2, … and R1, R2, ….")
-        id_column, *rest = sorted(names[:first], key=lambda name: name in positions)
-        return id_column, next(iter(rest), None), names[first:middle], names[middle:]
-    if unpaired := [(left | right)[k] for k in sorted(left.keys() ^ right.keys())]:
-        raise InputError(f"column {unpaired[0]} has no counterpart with values on the other edge.")
-    lefts, rights = list(left.values()), list(right.values())
-    ids += [name for name in names if name not in {*positions, *lefts, *rights}]
-    return next(iter(ids), None), next(iter(positions), None), lefts, rights
+    left = _edge(names, _LEFT)
+    right = _edge(names, _RIGHT)
+    if not left and not right:
+        return _columns_by_place(names, positions)
+    unpaired = left.keys() ^ right.keys()
+    if unpaired:
+        name = (left | right)[min(unpaired)]
+        raise InputError(f"column {name} has no counterpart with values on the other edge.")
+
+    used = {*positions, *left.values(), *right.values()}
+    ids = [name for name in names if name.lower() in _IDS]
+    unused = [name for name in names if name not in used]
+    return _Columns(
+        id=next(iter(ids + unused), None),
+        position=next(iter(positions), None),
+        left=list(left.values()),
+        right=list(right.values()),
+    )
+
+
+def _columns_by_place(names: list[str], positions: list[str]) -> _Columns:
+    """Take the columns as an id, a position if their count is even, and two edges."""
+    n_labels = 1 if len(names) % 2 else 2
+    n_values = (len(names) - n_labels) // 2
+    if n_values < 1 or (n_labels == 1 and positions):
+        raise InputError("no edge columns were found. Name them L1, L2, … and R1, R2, ….")
+    labels = sorted(names[:n_labels], key=lambda name: name in positions)  # the id first
+    edges = names[n_labels:]
+    return _Columns(
+        id=labels[0],
+        position=labels[1] if n_labels == 2 else None,
+        left=edges[:n_values],
+        right=edges[n_values:],
+    )
 
 
 def _edge(names: list[str], pattern: str) -> dict[int, str]:
@@ -136,7 +159,10 @@ def _edge(names: list[str], pattern: str) -> dict[int, str]:
     for name in names:
         # `read_table` marks a heading that it has met before with " (2)".
         match = re.fullmatch(pattern, name.removesuffix(" (2)"), re.IGNORECASE)
-        if match and (first := columns.setdefault(int(match[1]), name)) != name:
+        if not match:
+            continue
+        first = columns.setdefault(int(match[1]), name)
+        if first != name:
             raise InputError(f"columns {first} and {name} are for the same value. Rename one.")
     return dict(sorted(columns.items()))
 
@@ -149,6 +175,16 @@ def _ids(column: pd.Series) -> tuple[str, ...]:
     if len(set(ids)) < len(ids):
         raise InputError(f"two strips have the id {max(ids, key=ids.count)}; ids must differ.")
     return ids
+
+
+def _positions(table: pd.DataFrame, column: str, ids: tuple[str, ...]) -> np.ndarray:
+    places = _numbers(table, [column], ids)[:, 0]
+    if (places % 1).any() or len(set(places)) < len(ids):
+        raise InputError(
+            f"column {column} must give each strip its own whole number as its"
+            " position. Name the columns id, pos, L1…, R1…, and leave out pos if it is unknown."
+        )
+    return places.astype(np.int64)
 
 
 def _numbers(table: pd.DataFrame, columns: list[str], ids: tuple[str, ...]) -> Array:

@@ -1,0 +1,30 @@
+"""Step 3: from results to sentences, tables, figures and saved files. No science is done here."""
+
+from triptych.shreds.yours.answer.features import (
+    save_order,
+    show_order,
+    state_order,
+    state_preparation,
+)
+from triptych.shreds.yours.answer.figures import show_pages, show_sheets
+from triptych.shreds.yours.answer.pages import (
+    save_tables,
+    state_assumptions,
+    state_corrections,
+    state_pages,
+    state_weakest_joins,
+)
+
+__all__ = [
+    "save_order",
+    "save_tables",
+    "show_order",
+    "show_pages",
+    "show_sheets",
+    "state_assumptions",
+    "state_corrections",
+    "state_order",
+    "state_pages",
+    "state_preparation",
+    "state_weakest_joins",
+]

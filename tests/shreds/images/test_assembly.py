@@ -24,29 +24,39 @@ TWO_FACED = shred(ENGLISH, 4, 8, back=CHINESE, seed=0)
 STRIPS = shred(ENGLISH, 1, 10, seed=0)
 
 
+@pytest.fixture(scope="module")
+def two_faced_page():
+    return reassemble(TWO_FACED.pieces)
+
+
 def made(page):
     return {pair for row in page.layout + page.back for pair in pairwise(row)}
 
 
 @pytest.mark.parametrize("printed", [ENGLISH, CHINESE], ids=["english", "chinese"])
 @pytest.mark.parametrize("rows", [1, 4])
+@pytest.mark.usefixtures("learn_once")
 def test_the_page_comes_back_pixel_for_pixel(printed, rows):
     page = reassemble(shred(printed, rows, 8, seed=0).pieces)
     assert np.array_equal(page.picture(), printed)
     assert [join[:2] for join in page.joins] == [p for row in page.layout for p in pairwise(row)]
 
 
-def test_a_page_with_two_faces_comes_back_on_both():
-    page = reassemble(TWO_FACED.pieces)
+def test_a_page_with_two_faces_comes_back_on_both(two_faced_page):
+    page = two_faced_page
     faces = {page.picture(layout).tobytes() for layout in (page.layout, page.back)}
     assert faces == {ENGLISH.tobytes(), CHINESE.tobytes()}
 
 
-def test_a_cut_through_blank_paper_on_both_faces_leaves_the_face_undecided():
+@pytest.mark.usefixtures("learn_once")
+def test_a_cut_through_blank_paper_leaves_the_face_undecided_until_the_rows_below_are_flipped():
     front = ENGLISH.copy()
     front[330:390] = 255
     back = front[:, ::-1]  # the same lines, or their spacing would tell the faces apart
-    assert 2 in reassemble(shred(front, 4, 8, back=back, seed=0).pieces, rows=4).undecided
+    pieces = shred(front, 4, 8, back=back, seed=0).pieces
+    page = reassemble(pieces, rows=4)
+    assert 2 in page.undecided
+    assert 2 not in reassemble(pieces, rows=4, flip=[row[0] for row in page.layout[2:]]).undecided
 
 
 def test_names_and_their_order_change_nothing():
@@ -66,6 +76,7 @@ def test_upside_down_strips_are_turned_and_latin_text_shows_the_way_up(share):
     assert (page.layout, {*page.turned}, page.way_up_known) == (cut.layout, cut.turned, True)
 
 
+@pytest.mark.usefixtures("learn_once")
 def test_chinese_text_leaves_the_way_up_undecided_until_a_person_flips_it():
     cut = shred(CHINESE, 1, 8, turned=1, seed=0)
     page = reassemble(cut.pieces)
@@ -92,6 +103,7 @@ def test_missing_pieces_and_uneven_sizes_still_give_a_page():
 
 
 @pytest.mark.parametrize("cut", [STRIPS, GRID, TWO_FACED], ids=["strips", "grid", "two faces"])
+@pytest.mark.usefixtures("learn_once")
 def test_even_mistaken_corrections_are_obeyed(cut):
     wrong, right = (cut.layout[0][1], cut.layout[-1][5]), tuple(cut.layout[0][3:5])
     page = reassemble(cut.pieces, join=[wrong], split=[right])
@@ -101,11 +113,12 @@ def test_even_mistaken_corrections_are_obeyed(cut):
     assert layout_accuracy(page.layout + page.back, cut.layout) > 0.4
 
 
-def test_rows_go_above_and_turn_over_as_a_person_says():
+@pytest.mark.usefixtures("learn_once")
+def test_rows_go_above_and_turn_over_as_a_person_says(two_faced_page):
     first, _, third, _ = GRID.layout
     layout = reassemble(GRID.pieces, above=[(third[0], first[4])]).layout
     assert layout.index(first) == layout.index(third) + 1
-    plain = reassemble(TWO_FACED.pieces)
+    plain = two_faced_page
     flipped = reassemble(TWO_FACED.pieces, flip=[plain.back[1][0]])
     assert flipped.layout == [plain.layout[0], plain.back[1], *plain.layout[2:]]
     assert reassemble(STRIPS.pieces, turn=["004"]).turned == ["004"]
@@ -128,6 +141,7 @@ def test_rows_go_above_and_turn_over_as_a_person_says():
         (GRID, {"rows": 500}, "cannot make 500 rows"),
     ],
 )
+@pytest.mark.usefixtures("learn_once")
 def test_contradictory_corrections_are_refused_by_name(cut, corrections, message):
     with pytest.raises(InputError, match=message):
         reassemble(cut.pieces, **corrections)

@@ -38,12 +38,14 @@ def test_mixed_pages_come_back_apart_though_some_strips_are_upside_down():
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
+@pytest.mark.usefixtures("learn_once")
 def test_a_person_may_give_the_number_of_pages(count):
     pages = reassemble_pages(BAG, pages=count, rows=1)
     assert len(pages) == count
     assert sorted(name for page in pages for name in page.layout[0]) == sorted(BAG.pictures)
 
 
+@pytest.mark.usefixtures("learn_once")
 def test_corrections_reach_across_pages_and_into_each():
     pages = reassemble_pages(BAG, join=[("a11", "b00")], split=[("c03", "c04")])
     made = {join[:2] for page in pages for join in page.joins}
@@ -104,6 +106,7 @@ def test_strips_of_uneven_length_are_put_in_line():
 
 
 @pytest.mark.parametrize("lost", ["a03", "b05", "c08"])
+@pytest.mark.usefixtures("learn_once")
 def test_a_missing_strip_is_marked_and_drawn_until_a_person_confirms_the_join(lost):
     kept = {
         name: grey for name, grey in BAG.pictures.items() if name[0] == lost[0] and name != lost
@@ -115,15 +118,6 @@ def test_a_missing_strip_is_marked_and_drawn_until_a_person_confirms_the_join(lo
     assert page.picture(gaps=True).shape[1] > page.picture().shape[1] == 550
     told = reassemble(Pieces(kept), join=[across])
     assert not told.gaps and across not in [join[:2] for join in told.doubtful]
-
-
-def test_flipping_a_row_settles_the_cut_above_it():
-    front = printed(1, 640).copy()
-    front[330:390] = 255
-    pieces = shred(front, 4, 8, back=front[:, ::-1], seed=0).pieces
-    page = reassemble(pieces, rows=4)
-    assert 2 in page.undecided
-    assert 2 not in reassemble(pieces, rows=4, flip=[row[0] for row in page.layout[2:]]).undecided
 
 
 def test_cuts_between_the_squares_of_a_random_pattern_cannot_be_decided():

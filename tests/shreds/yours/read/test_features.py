@@ -11,8 +11,7 @@ from triptych.shreds import (
     smooth_page,
     strips_table,
 )
-from triptych.shreds.yours.answer import state_order
-from triptych.shreds.yours.features import FeatureFile, read_features
+from triptych.shreds.yours.read import FeatureFile, read_features
 
 PAGE = smooth_page(n_strips=5, n_values=11, seed=1)
 TABLE = strips_table(PAGE)
@@ -79,7 +78,7 @@ def test_true_positions_are_optional(table, header, tmp_path):
     ],
 )
 def test_a_broken_file_is_refused_with_the_cause(table, message, tmp_path):
-    with pytest.raises(InputError, match=rf"strips\.csv: .*{message}"):
+    with pytest.raises(InputError, match=rf"strips\.csv: (?!.*csv).*{message}"):
         saved(table, tmp_path)
 
 
@@ -113,8 +112,8 @@ def test_a_named_encoding_is_used_and_is_no_guess(tmp_path):
 
 @pytest.mark.parametrize(("gain", "offset"), [(30, 200), (-30, 200), (0.001, 0)])
 def test_prepared_strips_do_not_depend_on_the_files_units(gain, offset):
-    plain = FeatureFile("", PAGE, [], "")
-    other = FeatureFile("", PAGE.with_edges(gain * PAGE.edges + offset), [], "")
+    plain = FeatureFile(name="", strips=PAGE)
+    other = FeatureFile(name="", strips=PAGE.with_edges(gain * PAGE.edges + offset))
     assert other.prepared(0).edges == pytest.approx(np.sign(gain) * plain.prepared(0).edges)
     assert other.prepared(0).edges.std() == pytest.approx(0.8)
     assert other.unit == pytest.approx(abs(gain) * plain.unit)
@@ -122,13 +121,5 @@ def test_prepared_strips_do_not_depend_on_the_files_units(gain, offset):
 
 def test_blank_strips_listed_in_their_true_order_score_as_chance():
     blank = Strips(tuple(map(str, range(50))), *np.full((2, 50, 3), 255.0), np.arange(50))
-    strips = FeatureFile("", blank, [], "").prepared(0)
+    strips = FeatureFile(name="", strips=blank).prepared(0)
     assert neighbour_accuracy(greedy(cosine_similarity(strips)), strips.truth) < 0.1
-
-
-def test_the_answer_counts_the_lines_left_out(monkeypatch, capsys):
-    table = TABLE.astype({"id": str})
-    table.attrs["left_out"] = [(1, "a title"), (9, "a note")]
-    monkeypatch.setattr("triptych.shreds.yours.features.read_table", lambda *_, **__: table)
-    state_order(read_features("strips.csv"), PAGE, PAGE.truth, "hand", seed=0)
-    assert "titles or notes: 2 lines (line 1" in capsys.readouterr().out

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 from PIL import Image
+from pydantic import TypeAdapter
 
 from triptych import InputError
+from triptych.runner import catalogue
 from triptych.shreds import read_pieces
 from triptych.shreds.images.shredder import shred, typeset
-from triptych.shreds.yours import pictures as module
+from triptych.shreds.yours.read import picture_files
+from triptych.shreds.yours.read import pictures as module
 
 PICTURES = shred(typeset("english", seed=0, width=360, height=240), 2, 6, seed=0).pieces.pictures
 NAMES = list(PICTURES)
@@ -111,13 +114,45 @@ def test_a_file_that_is_no_piece_is_refused_by_name(tmp_path, name, spoil):
         read_pieces(folder)
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:300]),
+        lambda path: path.write_text("not a picture"),
+        lambda path: Image.new("L", (16, 16)).save(path),
+    ],
+    ids=["cut short", "not a picture", "the wrong size"],
+)
+def test_a_refusal_begins_with_the_file_at_fault_and_not_its_folder(tmp_path, spoil):
+    path = folder_of(tmp_path) / "003.png"
+    spoil(path)
+    with pytest.raises(InputError) as refusal:
+        read_pieces(path.parent)
+    assert refusal.value.file == path
+    assert str(refusal.value).count(path.parent.name) == 1
+
+
+def test_the_chapter_declares_exactly_the_suffixes_that_are_read(tmp_path):
+    cells = catalogue.read(catalogue.chapter_path("shreds/yours")).cells
+    (ranges,) = (cell for cell in cells if catalogue.has_tag(cell, "ranges"))
+    types = {}
+    exec(ranges.source, types)
+    declared = set(TypeAdapter(types["Pictures"]).json_schema()["suffixes"])
+
+    offered = {*declared, *picture_files.SUFFIXES, *Image.registered_extensions(), ".txt"}
+    for suffix in offered:  # Whatever its name, each file holds a picture that could be read.
+        for stem in (suffix[1:], f".hidden-{suffix[1:]}"):
+            plain(PICTURES["000"]).save(tmp_path / f"{stem}{suffix.upper()}", format="PNG")
+    assert {f".{stem}" for stem in read_pieces(tmp_path).pictures} == declared
+
+
 def test_an_empty_folder_is_named(tmp_path):
-    with pytest.raises(InputError, match=f"{tmp_path.name} holds no pictures"):
+    with pytest.raises(InputError, match=f"{tmp_path.name}: the folder holds no pictures"):
         read_pieces(tmp_path)
 
 
 def test_the_limits_are_checked_before_any_picture_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_decode", pytest.fail)
+    monkeypatch.setattr(module, "decode", pytest.fail)
     Image.new("1", (5_000, 10_000)).save(tmp_path / "0.png")
     for k in range(1, 21):
         (tmp_path / f"{k}.png").write_bytes((tmp_path / "0.png").read_bytes())

@@ -18,7 +18,9 @@ def test_a_programme_solved_by_hand():
 @given(st.integers(0, 2**32 - 1))
 def test_a_shadow_price_is_the_change_in_the_optimum_when_its_budget_is_nudged(seed):
     rng = np.random.default_rng(seed)
-    worth, costs, budgets = rng.random(6), rng.uniform(0.1, 3, (4, 6)), rng.uniform(50, 500, 4)
+    worth = rng.random(6)
+    costs = rng.uniform(0.1, 3, (4, 6))
+    budgets = rng.uniform(50, 500, 4)
     plan = allocate(worth, costs, budgets)
     for price, unit in zip(plan.prices, np.eye(4), strict=True):
         for nudge in (1e-3, -1e-3):

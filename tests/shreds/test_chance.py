@@ -15,7 +15,8 @@ from triptych.shreds.chance import (
 
 @pytest.mark.parametrize("n", [2, 3, 6])
 def test_an_orders_p_value_is_the_share_of_all_orders_that_do_as_well(n):
-    truth, orders = list(range(n)), [list(order) for order in permutations(range(n))]
+    truth = list(range(n))
+    orders = [list(order) for order in permutations(range(n))]
     scores = np.array([neighbour_accuracy(order, truth) for order in orders])
     for order, score in zip(orders, scores, strict=True):
         assert order_p_value(order, truth) == pytest.approx(np.mean(scores >= score))

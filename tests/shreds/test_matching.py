@@ -21,7 +21,8 @@ seeds = st.integers(0, 2**32 - 1)
 
 def test_seams_have_the_stated_spread_and_correlation_from_the_first_cut_on():
     page = smooth_page(n_strips=4, n_values=100_000, seed=0)
-    left, right = page.left[page.truth], page.right[page.truth]
+    left = page.left[page.truth]
+    right = page.right[page.truth]
     assert left.mean(axis=1) == pytest.approx(0, abs=0.01)
     assert left.std(axis=1) == pytest.approx(0.8, abs=0.01)
     assert np.corrcoef(left)[0] == pytest.approx([1, 0.7, 0.49, 0.343], abs=0.01)

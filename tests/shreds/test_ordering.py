@@ -25,7 +25,8 @@ seeds = st.integers(0, 2**32 - 1)
 @st.composite
 def matrices(draw, smallest=1, largest=7, ties=True):
     """Random scores at any scale; nearly symmetric ones make the assignment fall into rings."""
-    rng, n = np.random.default_rng(draw(seeds)), draw(st.integers(smallest, largest))
+    rng = np.random.default_rng(draw(seeds))
+    n = draw(st.integers(smallest, largest))
     scores = rng.normal(size=(n, n))
     scores += draw(st.sampled_from([0, 0.9])) * scores.T
     if ties and draw(st.booleans()):
@@ -62,7 +63,8 @@ def test_the_exact_order_is_as_good_as_brute_force(scores):
 @pytest.mark.parametrize("seed", range(3))
 def test_pruning_loses_nothing_against_dynamic_programming_over_the_full_matrix(seed):
     # Three tight clusters: the joins between them are among no strip's favourites.
-    n, rng = 12, np.random.default_rng(seed)
+    n = 12
+    rng = np.random.default_rng(seed)
     scores = rng.integers(0, 100, (n, n))
     scores = scores + scores.T + np.kron(np.eye(3, dtype=int), np.full((4, 4), 1000))
     best = np.full((2**n, n), -np.inf)  # by the set of strips used, and the last of them
@@ -78,7 +80,8 @@ def test_pruning_loses_nothing_against_dynamic_programming_over_the_full_matrix(
 def test_past_its_time_limit_the_solver_says_so_and_gives_a_true_gap(time_limit):
     scores = np.random.default_rng(0).normal(size=(40, 40))
     scores += scores.T
-    stopped, best = exact_order(scores, time_limit=time_limit), exact_order(scores)
+    stopped = exact_order(scores, time_limit=time_limit)
+    best = exact_order(scores)
     assert (best.optimal, stopped.optimal) == (True, False)
     assert "time limit" in stopped.status
     assert sorted(stopped.order) == list(range(40))
@@ -139,7 +142,8 @@ def test_chains_of_chains_keeps_the_best_join_of_all(scores):
 
 @given(matrices(smallest=2, largest=5))
 def test_the_bound_and_each_joins_confidence_equal_brute_force(scores):
-    n, padded = len(scores), np.pad(scores, (0, 1))
+    n = len(scores)
+    padded = np.pad(scores, (0, 1))
     assignments = {
         partners: padded[range(n + 1), partners].sum()
         for partners in permutations(range(n + 1))
@@ -156,7 +160,8 @@ def test_the_bound_and_each_joins_confidence_equal_brute_force(scores):
 
 @given(matrices(smallest=2, largest=6))
 def test_review_obeys_every_answer_asks_nothing_twice_and_ends_on_the_truth(scores):
-    answers, truth = {}, list(range(len(scores)))
+    answers = {}
+    truth = list(range(len(scores)))
 
     def is_right(i, j):
         assert (i, j) not in answers

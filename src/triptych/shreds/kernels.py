@@ -320,10 +320,7 @@ def exchange_runs(
     """
     margin = len(across) - 1
     unmirrored = twins[:0]
-    row_of = np.full(margin, -1)  # by node; -1 if its twin is on the page
-    place_of = np.zeros(margin, np.int64)
-    for row in range(len(grid)):
-        _index_row(grid, lengths, row, twins, row_of, place_of)
+    row_of, place_of = _index_grid(grid, lengths, twins, margin)
     saved = np.zeros((2, grid.shape[1]), grid.dtype)
     draws = np.zeros(7)
     state = np.uint64(2 * seed + 1)
@@ -457,6 +454,18 @@ def _append(
     for k in range(high - low):
         target[at + k] = twins[source[high - 1 - k]] if len(twins) else source[low + k]
     return at + high - low
+
+
+@compiled()
+def _index_grid(
+    grid: np.ndarray, lengths: np.ndarray, twins: np.ndarray, n_nodes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's row, which is −1 if its twin is on the page, and its place in the row."""
+    row_of = np.full(n_nodes, -1)
+    place_of = np.zeros(n_nodes, np.int64)
+    for row in range(len(grid)):
+        _index_row(grid, lengths, row, twins, row_of, place_of)
+    return row_of, place_of
 
 
 @compiled(forceinline=True)

@@ -86,12 +86,14 @@ def test_chinese_text_leaves_the_way_up_undecided_until_a_person_flips_it():
 
 def test_blank_strips_are_set_aside_and_listed():
     cut = shred(np.pad(ENGLISH, ((0, 0), (128, 64)), constant_values=255), 1, 13, seed=0)
-    page, (row,) = reassemble(cut.pieces), cut.layout
+    page = reassemble(cut.pieces)
+    (row,) = cut.layout
     assert (page.layout, page.blank) == ([row[2:-1]], sorted([*row[:2], row[-1]]))
 
 
 def test_missing_pieces_and_uneven_sizes_still_give_a_page():
-    cut, rng = shred(ENGLISH, 4, 8, missing=2, seed=0), np.random.default_rng(0)
+    cut = shred(ENGLISH, 4, 8, missing=2, seed=0)
+    rng = np.random.default_rng(0)
     trimmed = {
         name: grey[: 180 - rng.integers(3), : 80 - rng.integers(3)]
         for name, grey in cut.pieces.pictures.items()
@@ -105,7 +107,8 @@ def test_missing_pieces_and_uneven_sizes_still_give_a_page():
 @pytest.mark.parametrize("cut", [STRIPS, GRID, TWO_FACED], ids=["strips", "grid", "two faces"])
 @pytest.mark.usefixtures("learn_once")
 def test_even_mistaken_corrections_are_obeyed(cut):
-    wrong, right = (cut.layout[0][1], cut.layout[-1][5]), tuple(cut.layout[0][3:5])
+    wrong = (cut.layout[0][1], cut.layout[-1][5])
+    right = tuple(cut.layout[0][3:5])
     page = reassemble(cut.pieces, join=[wrong], split=[right])
     assert wrong in made(page)
     assert right not in made(page)

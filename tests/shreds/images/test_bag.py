@@ -83,7 +83,8 @@ def margin_page(kind, seed):
     if kind == "a gutter":
         page[:, 342:358] = 255
     if kind == "a shadow and a sparse cut":
-        page[120:, 330:370], page[:, 50:54] = 255, 60
+        page[120:, 330:370] = 255
+        page[:, 50:54] = 60
     cut = strips(page)
     return Pieces(cut), [name for name, grey in cut.items() if (grey < 128).any()]
 
@@ -98,7 +99,8 @@ def test_a_page_begins_and_ends_at_its_true_margins(kind, seed):
 
 
 def test_strips_of_uneven_length_are_put_in_line():
-    tops, whole = np.random.default_rng(0).integers(50, size=12), printed(1)
+    tops = np.random.default_rng(0).integers(50, size=12)
+    whole = printed(1)
     trimmed = {name: g[top:] for (name, g), top in zip(strips(whole).items(), tops, strict=True)}
     page = reassemble(Pieces(trimmed))
     assert page.layout == [list(trimmed)]

@@ -29,7 +29,8 @@ def test_annealed_rows_are_as_good_as_brute_force(rows, columns, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_with_twins_one_of_each_pair_is_used_as_well_as_brute_force_could(seed):
-    scores, twins = random_scores(8, seed), [4, 5, 6, 7, 0, 1, 2, 3, 8]
+    scores = random_scores(8, seed)
+    twins = [4, 5, 6, 7, 0, 1, 2, 3, 8]
     scores = scores + scores[np.ix_(twins, twins)].T
     scores[range(8), twins[:8]] = NEVER
     choices = product(permutations(range(4)), product((0, 4), repeat=4))
@@ -41,7 +42,8 @@ def test_with_twins_one_of_each_pair_is_used_as_well_as_brute_force_could(seed):
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 24), (3, 8), (6, 4)])
 def test_a_planted_grid_is_counted_and_only_its_ambiguous_joins_are_doubted(rows, columns):
-    scores, grid = random_scores(24, 0) / 10, np.arange(24).reshape(rows, columns).tolist()
+    scores = random_scores(24, 0) / 10
+    grid = np.arange(24).reshape(rows, columns).tolist()
     for row in grid:
         scores[[-1, *row], [*row, -1]] = 10
     assert count_rows(scores, mirrored=False, aspect=0.8 * rows / columns) == (rows, columns)

@@ -50,7 +50,8 @@ def test_an_upright_strip_is_cut_out_in_its_own_colours(read):
 
 
 def test_uneven_light_dust_and_a_sheet_lying_on_its_side_change_nothing(read):
-    sheet, rng = lay_out(STRIPS, BLUE, seed=0, tilt=5), np.random.default_rng(0)
+    sheet = lay_out(STRIPS, BLUE, seed=0, tilt=5)
+    rng = np.random.default_rng(0)
     dust = (sheet == BLUE).all(axis=2) & (rng.random(sheet.shape[:2]) < 1e-4)
     lit = np.where(dust[..., None], 255, sheet) * np.linspace(0.8, 1, sheet.shape[1])[:, None]
     lit = (lit + rng.normal(0, 3, lit.shape)).clip(0, 255).astype(np.uint8)
@@ -69,7 +70,8 @@ def test_a_folder_of_sheets_names_each_piece_by_its_sheet(tmp_path):
 
 @pytest.mark.parametrize("angle", [0, 2], ids=["side by side", "at one end"])
 def test_strips_that_touch_are_parted_and_pointed_out(read, angle):
-    sheet, left = Image.new("RGB", (1100, 1000), BLUE), 20
+    sheet = Image.new("RGB", (1100, 1000), BLUE)
+    left = 20
     for k, strip in enumerate(STRIPS):
         paper = Image.fromarray(strip).convert("RGBA")
         paper = paper.rotate(angle * (k == 4), Image.Resampling.BICUBIC, expand=True)

@@ -74,9 +74,7 @@ def test_pictures_of_static_get_the_bad_news_first(static, said):
     assert "dashed line" not in text + shown.text
 
 
-def test_nothing_is_said_of_absent_sheets_or_corrections_but_the_claim_is_made(
-    static, said
-):
+def test_nothing_is_said_of_absent_sheets_or_corrections_but_the_claim_is_made(static, said):
     assert said(answer.show_sheets, static.bag).text == ""
     assert said(answer.state_corrections, static.bag).text == ""
     assert said(answer.state_pages, static).claims["interventions"] == "none"

@@ -23,7 +23,8 @@ def saved(table, tmp_path, **options):
 
 
 def test_the_books_page_is_the_generators_first():
-    stored, made = read_strips(DATA / "cumcm2013b.csv"), smooth_page(seed=0)
+    stored = read_strips(DATA / "cumcm2013b.csv")
+    made = smooth_page(seed=0)
     assert stored.truth == made.truth
     assert stored.left == pytest.approx(made.left, abs=5e-5)
     assert stored.right == pytest.approx(made.right, abs=5e-5)

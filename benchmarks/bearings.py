@@ -12,7 +12,9 @@ from triptych.pnn import CrossValidatedError, Dataset, load_dataset, tune
 from triptych.pnn.evaluation import fold_error, held_out_error, margin
 from triptych.pnn.plots import SEARCH_NAMES
 
-SPLITS, SEEDS, BOUNDS = 10, 10, (0.01, 2)
+SPLITS = 10
+SEEDS = 10
+BOUNDS = (0.01, 2)
 SWARMS = ["GA", "PSO", "Published SMA", "Repaired SMA"]
 
 
@@ -37,9 +39,11 @@ def random_splits(data):
 
 
 def unseen_load(data, loads, load, *, by_load):
-    train, test = data.rows(loads != load), data.rows(loads == load)
+    train = data.rows(loads != load)
+    test = data.rows(loads == load)
     folds = {"cv": LeaveOneGroupOut(), "groups": loads[loads != load]} if by_load else {}
-    error, test_error = CrossValidatedError(train.X, train.y, **folds), held_out_error(train, test)
+    error = CrossValidatedError(train.X, train.y, **folds)
+    test_error = held_out_error(train, test)
     return pd.DataFrame(contest(error, test_error, seed) for seed in range(SEEDS))
 
 
@@ -63,7 +67,8 @@ def load_rows(runs):
 
 
 table = pd.read_csv(OUTSIDE_DATA / "bearings" / "cwru_features.csv")
-loads, y = table.pop("load_hp").to_numpy(), table.pop("fault").to_numpy(dtype=str)
+loads = table.pop("load_hp").to_numpy()
+y = table.pop("fault").to_numpy(dtype=str)
 real = Dataset(table.to_numpy(), y, tuple(table), "windows of recorded vibration")
 
 scores = {"Real": random_splits(real), "Simulated": random_splits(load_dataset("bearings"))}

@@ -8,13 +8,16 @@ from record import record, spread, timed
 
 from triptych.shreds import cosine_similarity, exact_order, neighbour_accuracy, smooth_page
 
-STRIPS, PAGES, PEER_SECONDS = 200, 20, 30
+STRIPS = 200
+PAGES = 20
+PEER_SECONDS = 30
 
 
 def dense(similarity):
     """A circuit through every possible join, with CP-SAT's own settings and all cores."""
     scores = np.round(1e6 * np.pad(similarity, (0, 1))).astype(int)
-    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    model = cp_model.CpModel()
+    solver = cp_model.CpSolver()
     arcs = [(i, j, model.new_bool_var("")) for i, j in permutations(range(len(scores)), 2)]
     model.add_circuit(arcs)
     model.maximize(sum(int(scores[i, j]) * used for i, j, used in arcs))
@@ -24,7 +27,8 @@ def dense(similarity):
     return status == cp_model.OPTIMAL, solver.objective_value / 1e6 if found else None
 
 
-ours, beside = [], []
+ours = []
+beside = []
 for noise in (0, 0.15, 0.3):
     pages = [smooth_page(STRIPS, seed=s).with_noise(noise, seed=s) for s in range(PAGES)]
     matrices = [cosine_similarity(page) for page in pages]

@@ -24,14 +24,17 @@ from scipy.sparse.linalg import eigsh
 
 from triptych.peaks.ising import solve
 
-SIDE, NODES, REPEATS = 4, 64, 3
+SIDE = 4
+NODES = 64
+REPEATS = 3
 LAM = np.arange(1, NODES + 1) / NODES
 
 
 def quspin_terms():
     """Return ΣZZ (nearest), ΣZZ (next-nearest) and ΣX as sparse matrices in the same sector."""
     sites = np.arange(SIDE**2)
-    x, y = sites % SIDE, sites // SIDE
+    x = sites % SIDE
+    y = sites // SIDE
 
     def site(x, y):
         return x % SIDE + SIDE * (y % SIDE)
@@ -58,7 +61,8 @@ def quspin_fim(order, tol, ncv):
     nearest, diagonal, flips = quspin_terms()
     # One matrix is built, and its entries are overwritten from point to point.
     matrix = (flips + 1j * (abs(nearest) + abs(diagonal) + nearest**0)).tocsr()
-    off_diagonal, on_diagonal = matrix.data.real.copy(), np.flatnonzero(matrix.data.imag)
+    off_diagonal = matrix.data.real.copy()
+    on_diagonal = np.flatnonzero(matrix.data.imag)
     matrix = matrix.real.copy()
     states = np.empty((NODES, NODES, matrix.shape[0]))
     for j, j2 in enumerate(LAM):
@@ -98,7 +102,8 @@ def main():
     }
     ours = solvers["Triptych"]()
     quspin_terms()  # Neither side pays for loading or compiling.
-    seconds, differences = {name: [] for name in solvers}, {}
+    seconds = {name: [] for name in solvers}
+    differences = {}
     for _ in range(REPEATS):
         for name, solver in solvers.items():
             fim, spent = cpu_seconds(solver)

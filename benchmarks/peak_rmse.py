@@ -8,7 +8,9 @@ from scipy.signal import find_peaks
 
 from triptych.peaks import peak_rmse
 
-PROMINENCE, MARGIN, REPEATS = 2.0, 6 / 64, 7
+PROMINENCE = 2.0
+MARGIN = 6 / 64
+REPEATS = 7
 
 
 def problem(n):
@@ -38,7 +40,9 @@ def smooth(y):
 
 def scipy_loop(truth, prediction, lam):
     """Return PeakRMSE as a reader might write it: no checks, no tables and no gap filling."""
-    mid, fine, errors = (lam[1:] + lam[:-1]) / 2, smooth(lam), []
+    mid = (lam[1:] + lam[:-1]) / 2
+    fine = smooth(lam)
+    errors = []
     for true, predicted in ((truth[0].T, prediction[0].T), (truth[1], prediction[1])):
         pad = [true.mean()]
         found = [find_peaks(np.concatenate([pad, y, pad]), prominence=PROMINENCE / 2) for y in true]
@@ -46,7 +50,8 @@ def scipy_loop(truth, prediction, lam):
         for s, x in enumerate(xs):
             inside = (x > lam[0] + MARGIN) & (x < lam[-1] - MARGIN)
             inner = x[inside & (found[s][1]["prominences"] >= PROMINENCE)]
-            beside, budget = np.concatenate(xs[max(s - 1, 0) : s + 2]), len(x)
+            beside = np.concatenate(xs[max(s - 1, 0) : s + 2])
+            budget = len(x)
             for end in lam[[0, -1]]:
                 budget += (abs(beside - end) <= MARGIN / 2).any() and (abs(x - end) > MARGIN).all()
             if inner.size:

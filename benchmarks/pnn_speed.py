@@ -22,11 +22,14 @@ from threadpoolctl import threadpool_limits
 from triptych.pnn import CrossValidatedError, TunedPNNClassifier, kernels, threads, tune
 
 TABLE = pd.read_csv(OUTSIDE_DATA / "bearings" / "cwru_features.csv")
-X, Y = TABLE.drop(columns=["load_hp", "fault"]).to_numpy(), pd.factorize(TABLE.fault, sort=True)[0]
+X = TABLE.drop(columns=["load_hp", "fault"]).to_numpy()
+Y = pd.factorize(TABLE.fault, sort=True)[0]
 FOLDS = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, Y))
 PAIRS = sum(len(train) * len(test) for train, test in FOLDS)
 FULL = {"patience": None, "prescan": False, "around_shared": False}
-BUDGET, SAMPLE, CORES = 30 * 101, 100, threads.THREADS
+BUDGET = 30 * 101
+SAMPLE = 100
+CORES = threads.THREADS
 
 
 class NumpyPNN(ClassifierMixin, BaseEstimator):
@@ -49,7 +52,8 @@ class NumpyPNN(ClassifierMixin, BaseEstimator):
 
 def recipe(size):
     """Run mealpy for two iterations; return the widths that it tried and their errors."""
-    tried, errors = [], []
+    tried = []
+    errors = []
 
     def objective(sigma):
         model = make_pipeline(StandardScaler(), NumpyPNN(sigma))
@@ -122,10 +126,13 @@ def race(widths, repeats):
 
 def rates():
     """Return the pace of the dense loops, and of numpy's exp on an array that stays in cache."""
-    rng, error = np.random.default_rng(0), CrossValidatedError(X, Y, cv=FOLDS)
+    rng = np.random.default_rng(0)
+    error = CrossValidatedError(X, Y, cv=FOLDS)
     double = -20 * rng.random(8192)
-    single, distances = double.astype(np.float32), -double
-    out, out_single = np.empty_like(double), np.empty_like(single)
+    single = double.astype(np.float32)
+    distances = -double
+    out = np.empty_like(double)
+    out_single = np.empty_like(single)
     model = TunedPNNClassifier().fit(X, Y)
     by_class, by_feature = (
         model.sigma_ * factor ** rng.uniform(-1, 1, (30, error.size(widths)))
@@ -167,7 +174,8 @@ for options in {}, {"widths": "class"}, {"widths": "feature"}, {"search": "gradi
     print(time.perf_counter() - start)
 """
     with tempfile.TemporaryDirectory() as cache:
-        command, environment = [sys.executable, "-c", code], os.environ | {"NUMBA_CACHE_DIR": cache}
+        command = [sys.executable, "-c", code]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
         cold, warm = (subprocess.check_output(command, env=environment).split() for _ in range(2))
     kinds = "A shared width", "Then class widths", "Then feature widths", "Then the gradient"
     return [

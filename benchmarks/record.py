@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import platform
 import re
 import statistics
@@ -12,6 +11,7 @@ from datetime import date
 from importlib import metadata
 from pathlib import Path
 
+from triptych.cores import count_cores
 from triptych.runner.catalogue import versions
 
 #: Other people's data, which may not be redistributed.
@@ -51,7 +51,7 @@ def record(title, method, tables, peers=()):
         "tables": tables,
         "command": f"python benchmarks/{script.name}",
         "date": date.today().isoformat(),
-        "machine": f"{os.cpu_count()} cores of {model[1] if model else platform.processor()}",
+        "machine": f"{count_cores()} cores of {model[1] if model else platform.processor()}",
         "versions": versions() | {peer: metadata.version(peer) for peer in peers},
     }
     text = json.dumps(entry, indent=1, ensure_ascii=False)

@@ -22,7 +22,8 @@ def wolff(side, temperatures, count, seed):
 
 @numba.njit
 def sweep_on(spins, temperature, count, rng):
-    side, kept = len(spins), np.empty((count, *spins.shape), np.int8)
+    side = len(spins)
+    kept = np.empty((count, *spins.shape), np.int8)
     for snapshot in kept:
         for site in rng.integers(0, side**2, side**2):
             i, j = divmod(site, side)
@@ -58,7 +59,8 @@ def run(draw, side, temperatures, count, has_shape, labels, seed):
 
 def coverage(pool, name, draw, side, temperatures, count, has_shape):
     scans = pool.map(partial(run, draw, side, temperatures, count, has_shape, temperatures), SEEDS)
-    found, exact = [scan for scan in scans if len(scan)], kaufman_peak(side)
+    found = [scan for scan in scans if len(scan)]
+    exact = kaufman_peak(side)
     tallest = np.array([scan.loc[0, ["low", "high"]] for scan in found])
     return {
         "Snapshots": f"{name}, {side} × {side}, {len(temperatures)} × {count:,}",

@@ -20,7 +20,8 @@ SHEETS = {
     "yellow": (245, 210, 40),
     "red": (200, 40, 30),
 }
-SEED, LAYOUTS = 3000, 3
+SEED = 3000
+LAYOUTS = 3
 
 
 def truth_of(folder, prefix=""):
@@ -36,7 +37,8 @@ def right_joins(rows, truth):
 
 def on_sheets(number, layout):
     """Lay one page's strips on two sheets, save them as JPEG, and start again from those files."""
-    folder, colour = SCANS[number], list(SHEETS)[number % len(SHEETS)]
+    folder = SCANS[number]
+    colour = list(SHEETS)[number % len(SHEETS)]
     strips = read_pieces(folder).pictures
     halves = np.array_split(list(strips), 2)
     with TemporaryDirectory() as sheets:
@@ -47,14 +49,17 @@ def on_sheets(number, layout):
         pieces = read_pieces(sheets)
     # One strip is as wide as two, and may be parted. Its first half then stands for it.
     whole = [n for n in pieces.pictures if n not in pieces.touching[1::2]]
-    name, pages = dict(zip(whole, strips, strict=True)), reassemble_pages(pieces)
-    rows, truth = [[name.get(n) for n in row] for p in pages for row in p.layout], truth_of(folder)
+    name = dict(zip(whole, strips, strict=True))
+    pages = reassemble_pages(pieces)
+    rows = [[name.get(n) for n in row] for p in pages for row in p.layout]
+    truth = truth_of(folder)
     return colour, 1, len(pages) == 1, len(truth) - 1, right_joins(rows, [truth])
 
 
 def with_gaps(number):
     """Take out three strips that are not neighbours, and see what is said of each join."""
-    pieces, truth = read_pieces(SCANS[number]), truth_of(SCANS[number])
+    pieces = read_pieces(SCANS[number])
+    truth = truth_of(SCANS[number])
     places = 1 + 2 * np.random.default_rng([SEED, number]).permutation(len(truth) // 2 - 1)[:3]
     gone, lefts = ({truth[k - step] for k in places} for step in (0, 1))
     pages = reassemble_pages(pieces.only([n for n in pieces.pictures if n not in gone]))
@@ -77,7 +82,8 @@ def mixed(kind, turn):
     }
     pages = reassemble_pages(Pieces(bag, cut_out=read[folders[0].name].cut_out))
     truth = [truth_of(folder, folder.name) for folder in folders]
-    joins, right = sum(len(t) - 1 for t in truth), right_joins([p.layout[0] for p in pages], truth)
+    joins = sum(len(t) - 1 for t in truth)
+    right = right_joins([p.layout[0] for p in pages], truth)
     return {
         "Set": kind,
         "Strips": len(bag),

@@ -43,7 +43,8 @@ def renamed(pieces, seed):
 
 def judged(page, truth):
     """Return (confidence, is wrong) for the joins between pieces that the truth lists."""
-    true, listed = {j for row in truth for j in pairwise(row)}, {n for row in truth for n in row}
+    true = {j for row in truth for j in pairwise(row)}
+    listed = {n for row in truth for n in row}
     return [(j.confidence, j[:2] not in true) for j in page.joins if {*j[:2]} <= listed]
 
 
@@ -61,11 +62,19 @@ def upside_down(pieces, truth):
 
 
 reassemble(shred(typeset("english", seed=0), 3, 6, seed=0).pieces)  # compile
-contest, recuts, scans, turning, pooled, pages = [], [], [], [], [], {}
+contest = []
+recuts = []
+scans = []
+turning = []
+pooled = []
+pages = {}
 
 for number, language in LANGUAGE.items():
     folder = SHREDS / "contest" / f"attachment{number}"
-    truth, exact, seconds, undecided = true_layout(folder), 0, [], set()
+    truth = true_layout(folder)
+    exact = 0
+    seconds = []
+    undecided = set()
     for seed in range(SEEDS):
         pieces, (reading,) = timed(lambda folder=folder: read_pieces(folder), 1)
         hidden, name = renamed(pieces, seed)

@@ -8,21 +8,29 @@ from record import record, spread, timed
 
 from triptych.peaks import thermal
 
-SIDE, NODES, SNAPSHOTS, SHARE = 20, 64, 126, 40
+SIDE = 20
+NODES = 64
+SNAPSHOTS = 126
+SHARE = 40
 SWEEPS = (SNAPSHOTS + 2 * thermal.WARMING) * thermal.ROUNDS * thermal.SWEEPS
 
 
 @numba.njit(nogil=True, fastmath=True)
 def metropolis(points, sweeps, tabulate, rng):
     """Return the number of nearest bonds that differ, at the end of each point's run."""
-    differ, up = np.zeros(len(points)), np.roll(np.arange(SIDE), -1)
+    differ = np.zeros(len(points))
+    up = np.roll(np.arange(SIDE), -1)
     for k, (lam0, lam1) in enumerate(points):
-        s, beta, sums = 2 * rng.integers(0, 2, (SIDE, SIDE)) - 1, 1 / (2.5 * lam1), np.arange(-4, 5)
+        s = 2 * rng.integers(0, 2, (SIDE, SIDE)) - 1
+        beta = 1 / (2.5 * lam1)
+        sums = np.arange(-4, 5)
         chance = np.exp(np.minimum(2 * beta * (lam0 * sums[:, None] + (1 - lam0) * sums), 0))
         for _ in range(sweeps):
             for i in range(SIDE):
                 for j in range(SIDE):
-                    a, b, own = up[i], up[j], s[i, j]
+                    a = up[i]
+                    b = up[j]
+                    own = s[i, j]
                     near = own * (s[i - 1, j] + s[a, j] + s[i, j - 1] + s[i, b])
                     far = own * (s[i - 1, j - 1] + s[i - 1, b] + s[a, j - 1] + s[a, b])
                     gain = 2 * beta * (lam0 * near + (1 - lam0) * far)

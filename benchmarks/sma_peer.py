@@ -15,8 +15,10 @@ from triptych.pnn.optimisers import OPTIMISERS
 
 warnings.filterwarnings("ignore", module="mealpy")  # its weights are NaN once all agents tie
 
-DIMENSIONS, SEEDS = 10, range(15)
-LOWER, UPPER = [-10.0] * DIMENSIONS, [10.0] * DIMENSIONS
+DIMENSIONS = 10
+SEEDS = range(15)
+LOWER = [-10.0] * DIMENSIONS
+UPPER = [10.0] * DIMENSIONS
 OPTIMA = {"at zero": np.zeros(DIMENSIONS), "shifted": np.linspace(-5, 5, DIMENSIONS)}
 FUNCTIONS = {
     "Sphere": lambda x: np.sum(x**2, axis=-1),
@@ -39,7 +41,8 @@ def ours(name):
 
 
 searches = {"mealpy": peer, "Published": ours("sma"), "Repaired": ours("sma-repaired")}
-rows, seconds = [], {name: [] for name in searches}
+rows = []
+seconds = {name: [] for name in searches}
 for title, function in FUNCTIONS.items():
     for place, optimum in OPTIMA.items():
         found = {}

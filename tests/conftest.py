@@ -12,6 +12,9 @@ from hypothesis import settings
 
 from triptych import ROOT
 
+# The tests' matrices are small, so a second thread would only spin on the other worker's core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 

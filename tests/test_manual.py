@@ -84,9 +84,9 @@ def test_the_links_of_the_readme_lead_to_files():
 def test_the_stated_limits_are_those_of_the_code():
     from triptych import tables
     from triptych.peaks.yours.read import arrays, columns, grids, predictions, samples
-    from triptych.pnn.yours import problem
+    from triptych.pnn.yours import read as problem
     from triptych.runner.sweep import MAX_RUNS
-    from triptych.shreds.yours import features, pictures
+    from triptych.shreds.yours.read import features, pictures
 
     for phrase in (
         f"{tables.MAX_ROWS:,} rows, {tables.MAX_COLUMNS:,} columns",

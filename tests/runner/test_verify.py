@@ -67,7 +67,7 @@ from numpy.lib.introspect import opt_func_info
 print({t["current"].split("(")[0] for t in opt_func_info("^exp$")["exp"].values()})
 print({(p["num_threads"], p.get("architecture")) for p in threadpoolctl.threadpool_info()})
 """
-    environment = os.environ | baseline_environment()
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"} | baseline_environment()
     output = subprocess.check_output([sys.executable, "-c", probe], env=environment, text=True)
     assert output.splitlines() == ["{'baseline'}", "{(1, 'Nehalem')}"]
 

@@ -168,7 +168,7 @@ def test_one_job_two_jobs_and_a_cluster_give_the_same_claims(run_line, command, 
         return pd.read_csv(table, keep_default_na=False, dtype=str).drop(columns=timings)
 
     local, dask = (rows(run_line(line)[0]) for line in COMMANDS if " sweep " in line)
-    assert local.query("seed == '0'").reset_index(drop=True).equals(dask)
+    assert local.query("seed == '0'").to_dict("records") == dask.to_dict("records")
 
     values = ["-p", "noise", 0.5, "--vary", "repeats", 20]
     command("triptych", "sweep", "shreds/matching", *values, "--jobs", 1, cwd=tmp_path)

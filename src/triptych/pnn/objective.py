@@ -108,6 +108,7 @@ class CrossValidatedError:
         self.preparation = replace(preparation, scaling=scaling)
         self.classes = np.unique(y)
         self.scoring = scoring
+        self.folds = splits
         self.priors = priors
 
         # There is an entry in `splits` and `_folds` for each network: a split has one per metric.
@@ -115,6 +116,7 @@ class CrossValidatedError:
         self._folds: list[_Fold] = []
         self.members: list[tuple[Any, Metric]] = []
         scaled = [self.preparation.scale(_safe_indexing(X, train), y[train]) for train, _ in splits]
+        self.shape = (len(y), scaled[0][1].shape[1])  # the rows, and the inputs made of each
         if metric:
             metrics = _learn_metrics([rows for _, rows in scaled], y, groups, splits, random_state)
         else:

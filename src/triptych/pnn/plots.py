@@ -14,7 +14,8 @@ from triptych.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, S
 
 _CLASS_STYLES = ((BLUE, "o"), (ORANGE, "^"), (GREEN, "s"))  # each class's colour and marker
 
-#: What each search is called in the book, and the colour that goes with that name.
+#: What each search is called in the book, and the colour that goes with that name. A new search
+#: needs an entry in both, and in the type `Search` of the chapter pnn/yours; a test checks that.
 SEARCH_NAMES = {
     "grid": "Log grid",
     "random": "Random",

@@ -1,15 +1,22 @@
 """The PNN that chooses its own widths."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from triptych.errors import check_choice
 from triptych.pnn.classifier import PNNClassifier, input_errors
-from triptych.pnn.folds import checked_table, numeric
+from triptych.pnn.controls import find_copies
+from triptych.pnn.equal_widths import settle_ties
+from triptych.pnn.familiarity import Familiarity
+from triptych.pnn.folds import Preparation, checked_table, group_codes, numeric
 from triptych.pnn.metric import Metric
 from triptych.pnn.objective import CrossValidatedError, Priors, Scoring, Widths, apply_metric
 from triptych.pnn.scaling import Scaler, Scaling
@@ -66,6 +73,10 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
     sigma_, error_
         The chosen widths, and their cross-validated error. That error is an optimistic estimate,
         because the widths were chosen to minimise it.
+    equally_good_
+        The least and greatest shared width that the error cannot tell from the search's. Of such
+        widths, `sigma_` is the nearest to Silverman's, or with a metric to 1. None for class or
+        feature widths.
     history_, n_evaluations_, bounds_
         The error after each iteration, the candidates tried, and the range searched in the end.
     scaling_, classes_
@@ -121,9 +132,14 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Choose the widths, then store every row. Rows of one group stay in one fold."""
+        """Choose the widths, then store every row. Rows of one group stay in one fold.
+
+        Without `groups`, so do copied rows, unless they repeat no more often than chance explains.
+        """
         check_choice("widths", self.widths, (*get_args(Widths), "metric"))
         rows, labels = checked_table(X, y, self.transformer)
+        if isinstance(self.cv, int | np.integer):
+            groups = _related_rows(rows, labels, groups)
         objective = CrossValidatedError(
             rows,
             labels,
@@ -150,22 +166,44 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
             around_shared=self.around_shared,
             random_state=self.random_state,
         )
-        members = fit_members(objective, rows, labels, tuning.sigma)
+        width = None
+        if self.widths in ("shared", "metric"):
+            width = settle_ties(objective, tuning, self.bounds)
+        sigma = width.sigma if width else tuning.sigma
+        members = fit_members(objective, rows, labels, sigma)
+        # Ranks would bring a wild value to the edge of the range, where it looks familiar.
+        unranked: Scaling | None = "z-scores" if objective.preparation.scaling else None
+        scaler, scaled = replace(objective.preparation, scaling=unranked).scale(rows, labels)
+        familiarity = Familiarity.of(scaled, objective.folds)
 
         # Every check has passed, so a refused call has left the estimator as it was.
         validate_data(self, X, skip_check_array=True)
-        self.members_ = members
-        self.transformer_ = members[0].transformer
-        self.network_ = members[0].network
-        self.classes_ = self.network_.classes_
+        self._set_members(members)
+        self._preparation = objective.preparation
+        self._familiarity = familiarity
+        self._familiarity_scaler = scaler
         self.scaling_ = objective.preparation.scaling
         if self.scaling_ is None and self.transformer is None:
             self.scaling_ = "z-scores"
-        self.sigma_ = tuning.sigma
-        self.error_ = tuning.error
+        self.sigma_ = sigma
+        self.error_ = width.error if width else tuning.error
+        self.equally_good_ = width.equally_good if width else None
         self.bounds_ = tuning.bounds
         self.history_ = tuning.history
         self.n_evaluations_ = tuning.evaluations
+        return self
+
+    def store(self, X: Any, y: ArrayLike) -> Self:
+        """Store these rows in place of the earlier ones, and keep the widths and any metrics.
+
+        Once a model has been tested, this lets it use the test rows too.
+        """
+        self._checked(X)
+        rows, labels = checked_table(X, y, self.transformer)
+        learnt = [(m.transformer, m.metric) for m in self.members_ if m.metric is not None]
+        members = _store(self._preparation, learnt, rows, labels, self.sigma_, self.priors)
+        self._familiarity = self._familiarity.storing(self._for_distances(rows))
+        self._set_members(members)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -175,12 +213,48 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each class, in the order of `classes_`."""
+        rows = self._checked(X)
+        with input_errors():
+            return mean_probabilities(self.members_, rows)
+
+    def unfamiliar(self, X: Any) -> np.ndarray:
+        """Return whether each row is empty or unlike every stored row, so its label is a guess.
+
+        A row is unlike them if it is farther from the nearest than 95% of the rows that were held
+        out in cross-validation were.
+        """
+        rows = self._checked(X)
+        is_far = self._familiarity.unfamiliar(self._for_distances(rows))
+        if issparse(rows):
+            return is_far
+        return is_far | pd.DataFrame(rows).isna().all(axis=1).to_numpy()
+
+    def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
         # The user's own transformer may take text and gaps, so it must receive X unchanged.
         has_own_transformer = not isinstance(self.transformer_, Scaler)
         with input_errors():
-            rows = validate_data(self, X, reset=False, skip_check_array=has_own_transformer)
-            return mean_probabilities(self.members_, rows)
+            return validate_data(self, X, reset=False, skip_check_array=has_own_transformer)
+
+    def _for_distances(self, rows: Any) -> np.ndarray:
+        with input_errors():
+            return numeric(self._familiarity_scaler.transform(rows))
+
+    def _set_members(self, members: list["Member"]) -> None:
+        self.members_ = members
+        self.transformer_ = members[0].transformer
+        self.network_ = members[0].network
+        self.classes_ = self.network_.classes_
+
+
+def _related_rows(X: Any, y: np.ndarray, groups: ArrayLike | None) -> np.ndarray | None:
+    """Return the groups, by default those of copied rows, or None if each has a single row."""
+    if groups is None and not issparse(X):
+        groups = find_copies(X, y).groups
+    codes = group_codes(groups)
+    if codes is None or (len(codes) == len(y) and codes.max() == len(y) - 1):
+        return None
+    return codes
 
 
 class Member(NamedTuple):
@@ -196,20 +270,32 @@ def fit_members(objective: CrossValidatedError, X: Any, y: np.ndarray, sigma: An
 
     There is one for each metric that the objective learnt, or a single one if it learnt none.
     """
+    return _store(objective.preparation, objective.members, X, y, sigma, objective.priors)
+
+
+def _store(
+    preparation: Preparation,
+    learnt: Sequence[tuple[Any, Metric]],
+    X: Any,
+    y: np.ndarray,
+    sigma: Any,
+    priors: Priors,
+) -> list[Member]:
+    """Return a member for each transformer and metric that was `learnt`, or else a single one."""
 
     def fit_member(transformer: Any, scaled: np.ndarray, metric: Metric | None) -> Member:
-        stored, labels = objective.preparation.resample(scaled, y)
-        network = PNNClassifier(sigma, priors=objective.priors)
+        stored, labels = preparation.resample(scaled, y)
+        network = PNNClassifier(sigma, priors=priors)
         network.fit(apply_metric(metric, stored), labels)
         return Member(transformer=transformer, metric=metric, network=network)
 
-    if not objective.members:
-        transformer, scaled = objective.preparation.scale(X, y)
+    if not learnt:
+        transformer, scaled = preparation.scale(X, y)
         return [fit_member(transformer, scaled, None)]
     # A metric suits only the scaling that it was learnt after, so that is not fitted again.
     return [
         fit_member(transformer, numeric(transformer.transform(X)), metric)
-        for transformer, metric in objective.members
+        for transformer, metric in learnt
     ]
 
 

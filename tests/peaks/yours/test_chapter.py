@@ -230,7 +230,7 @@ def test_hostile_file_names_stay_text_in_a_real_run(command, folder, tmp_path):
     markup = r"<b>$\no$" if os.name == "posix" else "[b]$^$"  # Windows forbids the first
     stems = ["$a_1$", "=1+1", "{x}", "_x", "好", markup]
     paths = [*(f"{stem}.csv" for stem in stems), "a/x.csv", "b/x.csv"]
-    names = [*stems, "x.csv (7)", "x.csv (8)"]
+    names = [*stems, "a/x.csv", "b/x.csv"]
     for path in paths:
         (tmp_path / path).parent.mkdir(exist_ok=True)
         WHERE.assign(g=SHIFTED.ravel()).to_csv(tmp_path / path, sep=";", decimal=",")

@@ -4,8 +4,8 @@
 2. `analyse` turns the task into `Results`. It shows and saves nothing.
 3. `answer` turns the results into sentences, tables, figures and saved files.
 
-Beside the steps lie the four modules that they share with the `model.py` that a run saves. Readers
-keep that script, so these keep their names: `problem` (the table as numbers), `new_rows` (a second
+Beside the steps lie four modules that they share. Scripts that readers have kept (`model.py`)
+import these, so they keep their names: `problem` (the table as numbers), `new_rows` (a second
 table), `related` (the rows that a split must not part) and `encoder` (the network's inputs).
 
 For example::

@@ -38,6 +38,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         ]
         return np.hstack([scaled, *one_hot])
 
+    def sources(self) -> np.ndarray:
+        """Return the column of X from which each input is made."""
+        is_text = np.array(self.is_text)
+        categories = np.repeat(np.flatnonzero(is_text), [len(common) for common in self.common_])
+        return np.r_[np.flatnonzero(~is_text), categories]
+
     def _filled(self, numbers: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(numbers), self.medians_, numbers)
 

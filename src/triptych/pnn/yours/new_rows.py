@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from triptych import InputError
+from triptych.pnn.controls.copies import row_hashes
 from triptych.pnn.yours import related
 from triptych.pnn.yours.problem import Problem
 from triptych.pnn.yours.read.codes import (
@@ -87,7 +88,7 @@ def read_new_rows(
         y=y,
         units=units,
         classes=classes,
-        is_copy=np.isin(related.row_hashes(X), related.row_hashes(problem.X)),
+        is_copy=_is_copy(X, problem),
         is_relative=is_relative,
         table=table,
         other_columns=pd.DataFrame(others, index=range(len(X))),
@@ -231,6 +232,12 @@ def _read_labels(table: RawTable, problem: Problem) -> tuple[np.ndarray, list[st
     return y, [*problem.classes, *new_classes]
 
 
+def _is_copy(X: np.ndarray, problem: Problem) -> np.ndarray:
+    if problem.origin.repeats_by_chance:  # and so will any new rows
+        return np.zeros(len(X), dtype=bool)
+    return np.isin(row_hashes(X), row_hashes(problem.X))
+
+
 def _relate(
     table: RawTable, X: np.ndarray, y: np.ndarray, problem: Problem
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -244,7 +251,8 @@ def _relate(
             ties[name], _ = categories(identifiers, problem.columns.match_case)
             known = folded(problem.origin.table.labels(name)).dropna()
             is_relative |= folded(identifiers).isin(known).to_numpy()
-    ties[related.COPIES] = related.copy_codes(X, y)
+    if not problem.origin.repeats_by_chance:
+        ties[related.COPIES] = related.copies_of(X, y).groups
     units, _ = related.join(ties, len(X))
     return units, is_relative
 

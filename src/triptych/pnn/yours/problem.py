@@ -1,7 +1,7 @@
 """A reader's table as numbers: features, labels, and units of related rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from triptych import InputError
+from triptych.pnn.controls.copies import Copies, row_hashes
 from triptych.pnn.yours import related
 from triptych.pnn.yours.read.codes import MAX_CATEGORIES, MISSING, as_numbers, categories
 from triptych.pnn.yours.read.files import as_table, doubting_encoding, open_table
@@ -34,7 +35,7 @@ class Columns:
     """How the table's columns were read. A second table is read in the same way."""
 
     labels: list[str]  # the label's column, or one column for each class
-    classes: list[str]  # in order of first appearance
+    classes: list[str]  # sorted, as an estimator sorts them
     features: dict[str, list[str] | None]  # the categories of each; None for numbers
     match_case: bool
     survey: pd.DataFrame  # see `survey_columns`
@@ -48,7 +49,15 @@ class Origin:
     rows: np.ndarray  # the place in the table of each row in use
     n_labelled: int  # more than are in use, if the table was sampled
     n_copies: int  # rows whose features repeat an earlier row's
+    copies: Copies | None  # what those are; None if the reader calls them separate cases
     ties: related.Ties
+    # The same, without any feature that only acts like an identifier.
+    firm_units: np.ndarray
+    firm_ties: related.Ties
+
+    @property
+    def repeats_by_chance(self) -> bool:
+        return self.copies is None or self.copies.cause == "chance"
 
     @property
     def is_sampled(self) -> bool:
@@ -69,6 +78,21 @@ class Problem:
     @property
     def is_text(self) -> list[bool]:
         return [known is not None for known in self.columns.features.values()]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each row's class, by name."""
+        return np.array(self.classes, dtype=object)[self.y]
+
+    def with_firm_ties(self) -> "Problem":
+        """Return the problem in which no feature ties rows together."""
+        units = self.units.copy()
+        units[: len(self.origin.rows)] = self.origin.firm_units
+        return replace(self, units=units, origin=replace(self.origin, ties=self.origin.firm_ties))
+
+    def is_empty(self, X: np.ndarray) -> np.ndarray:
+        """Return whether each row of X, which has this problem's features, has only gaps."""
+        return np.where(self.is_text, X == MISSING, np.isnan(X)).all(axis=1)
 
     def groups(self, rows: np.ndarray) -> np.ndarray | None:
         """Return the units of these rows, as `fit` takes them, or None if no two are related."""
@@ -103,7 +127,7 @@ def problem_of(table: RawTable, selection: Selection, seed: int) -> Problem:
     with doubting_encoding(table), reading(table.path):
         roles = assign_roles(table, selection)
         label_columns = [name for name in table if roles.get(name) == "label"]
-        y, classes = classes_of(table, label_columns, selection.match_case)
+        y, classes = _sorted(*classes_of(table, label_columns, selection.match_case))
         cells = {name: read_column(table, name, roles.get(name)) for name in table}
         survey = survey_columns(cells, roles, y, selection.match_case)
         _check_some_are_used(survey)
@@ -126,8 +150,11 @@ def problem_of(table: RawTable, selection: Selection, seed: int) -> Problem:
     # The order is that of precedence: identifiers, then copies, then features that act as ids.
     identifiers = _identifiers(table, columns, roles, rows, selection)
     codes = {name: identifiers[name] for name in identifiers if name not in features}
+    copies = None
     if not selection.separate_copies:
-        codes[related.COPIES] = related.copy_codes(X, y[rows])
+        copies = related.copies_of(X, y[rows])
+        codes[related.COPIES] = copies.groups
+    firm_units, firm_ties = related.join(codes, len(rows))
     codes.update(identifiers)
     units, ties = related.join(codes, len(rows))
 
@@ -135,10 +162,19 @@ def problem_of(table: RawTable, selection: Selection, seed: int) -> Problem:
         table=table,
         rows=rows,
         n_labelled=len(labelled),
-        n_copies=len(X) - len(set(related.row_hashes(X))),
+        n_copies=len(X) - len(set(row_hashes(X))),
+        copies=copies,
         ties=ties,
+        firm_units=firm_units,
+        firm_ties=firm_ties,
     )
     return Problem(X=X, y=y[rows], units=units, classes=classes, columns=columns, origin=origin)
+
+
+def _sorted(y: np.ndarray, classes: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Number the classes in sorted order, so that numbers and names lead to the same network."""
+    names, places = np.unique(np.array(classes, dtype=object), return_inverse=True)
+    return np.where(y == MISSING, MISSING, places[y]), names.tolist()
 
 
 def _check_some_are_used(survey: pd.DataFrame) -> None:

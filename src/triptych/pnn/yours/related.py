@@ -14,14 +14,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from triptych import InputError
+from triptych.pnn.controls import Copies, find_copies
 from triptych.pnn.yours.read.codes import MISSING
 
 #: The name of the tie between identical rows. Other ties have their column's, which is never empty.
 COPIES = ""
-
-#: With this many distinct rows or fewer, unrelated cases are bound to match. Identical rows are
-#: then allowed on both sides of a split.
-FEW_PATTERNS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,23 +29,9 @@ class Ties:
     broken: list[str]  # those that would have chained most rows into one unit
 
 
-def row_hashes(X: np.ndarray) -> np.ndarray:
-    """Return a number for each row, which is the same for identical rows."""
-    rows = pd.DataFrame(X + 0.0)  # which turns −0 into 0
-    return pd.util.hash_pandas_object(rows, index=False).to_numpy()
-
-
-def copy_codes(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return a code for each row that it shares with its copies."""
-    codes = _numbered(row_hashes(_without_serial_numbers(X)))
-    if codes.max() >= FEW_PATTERNS:
-        return codes
-    # Even then, a table that was pasted k times shows it: every count is a multiple of k.
-    alike = pd.Series(codes).groupby([codes, y])
-    counts = alike.size()
-    times_pasted = np.gcd.reduce(counts) if counts.nunique() > 1 else 1
-    original = alike.cumcount() // times_pasted
-    return _numbered(alike.ngroup() * len(X) + original)
+def copies_of(X: np.ndarray, y: np.ndarray) -> Copies:
+    """Return what the repeated rows are, though each may have been given a number of its own."""
+    return find_copies(_without_serial_numbers(X), y)
 
 
 def join(ties: Mapping[str, np.ndarray], n_rows: int) -> tuple[np.ndarray, Ties]:
@@ -134,13 +117,13 @@ def _connect(units: np.ndarray, codes: np.ndarray) -> np.ndarray:
     n_rows = len(units)
     has_code = codes != MISSING
     # The graph has a node for each unit, and after those a node for each code.
-    edges = (units[has_code], n_rows + _numbered(codes[has_code]))
+    edges = (units[has_code], n_rows + numbered(codes[has_code]))
     graph = coo_array((np.ones(has_code.sum()), edges), shape=(2 * n_rows, 2 * n_rows))
     _, component = connected_components(graph, directed=False)
-    return _numbered(component[units])
+    return numbered(component[units])
 
 
-def _numbered(values: np.ndarray | pd.Series) -> np.ndarray:
+def numbered(values: np.ndarray | pd.Series) -> np.ndarray:
     """Number the different values from 0, in order of first appearance."""
     codes, _ = pd.factorize(values)
     return codes

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from triptych.pnn.equal_widths import Width, settle_ties
 from triptych.pnn.objective import CrossValidatedError
 from triptych.pnn.scaling import Scaling, choose_scaling
 from triptych.pnn.search_network import TRACED
 from triptych.pnn.searches import Bounds, Tuning, tune_each
 from triptych.pnn.yours.encoder import Encoder
-from triptych.pnn.yours.read import Design, Problem
+from triptych.pnn.yours.read import Design, Problem, Split
 
 _GRID_POINTS = 40  # widths over which the priors and the kinds of width are compared
 _UNEVEN = 1.1  # empirical priors are tried if one class is this many times the size of another
@@ -35,6 +36,7 @@ class Choice:
     widths: str  # "shared" or "metric"
     trials: dict[str, Trial]  # by kind of width
     runs: dict[str, Tuning]  # by search, for the chosen kind
+    settled: dict[str, Width]  # by search, once the ties between widths have been settled
 
     @property
     def error(self) -> CrossValidatedError:
@@ -50,8 +52,12 @@ class Choice:
         return self.runs[self.search]
 
     @property
-    def n_folds(self) -> int:
-        return len({tuple(held_out) for _, held_out in self.error.splits})
+    def width(self) -> Width:
+        return self.settled[self.search]
+
+    @property
+    def folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self.error.folds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,14 +69,14 @@ class ErrorCurve:
     gain_outside: float  # how far the least error beyond that range is below the chosen width's
 
 
-def choose(problem: Problem, train: np.ndarray, design: Design, seed: int) -> Choice:
-    """Choose whatever is left open, from the rows `train` alone. The chapter states the rules."""
-    scaling = _best_scaling(problem, train) if design.scaling == "auto" else design.scaling
+def choose(problem: Problem, split: Split, design: Design) -> Choice:
+    """Choose whatever is left open, from the training rows alone. The chapter states the rules."""
+    scaling = _best_scaling(problem, split) if design.scaling == "auto" else design.scaling
 
     # A shared width is always tried, since the baselines have one.
     kinds = ["shared"] if design.widths == "shared" else ["shared", "metric"]
-    trials = {kind: _try_kind(problem, train, kind, scaling, design, seed) for kind in kinds}
-    widths = _better_kind(trials, len(train)) if design.widths == "auto" else design.widths
+    trials = {kind: _try_kind(problem, split, kind, scaling, design) for kind in kinds}
+    widths = _better_kind(trials, len(split.train)) if design.widths == "auto" else design.widths
 
     runs = tune_each(
         trials[widths].error,
@@ -79,19 +85,23 @@ def choose(problem: Problem, train: np.ndarray, design: Design, seed: int) -> Ch
         widen=design.bounds is None,
         population=design.population,
         iterations=design.iterations,
-        random_state=seed,
+        random_state=split.seed,
     )
-    return Choice(scaling=scaling, widths=widths, trials=trials, runs=runs)
+    error = trials[widths].error
+    settled = {search: settle_ties(error, run, run.bounds) for search, run in runs.items()}
+    return Choice(scaling=scaling, widths=widths, trials=trials, runs=runs, settled=settled)
 
 
 def training_error(
-    problem: Problem, train: np.ndarray, scaling: Scaling = "z-scores", **options: Any
+    problem: Problem, split: Split, scaling: Scaling = "z-scores", **options: Any
 ) -> CrossValidatedError:
-    """Return the error over folds of the rows `train`, each encoded by its own training part."""
+    """Return the error over folds of the training rows, each encoded by its own training part."""
     return CrossValidatedError(
-        problem.X[train],
-        problem.y[train],
-        groups=problem.groups(train),
+        problem.X[split.train],
+        problem.y[split.train],
+        cv=split.folds,
+        groups=_groups(split),
+        random_state=split.seed,
         transformer=Encoder(problem.is_text, scaling),
         **options,
     )
@@ -107,13 +117,18 @@ def error_curve(choice: Choice) -> ErrorCurve:
     )
 
 
-def _best_scaling(problem: Problem, train: np.ndarray) -> Scaling:
-    X = problem.X[train]
+def _groups(split: Split) -> np.ndarray | None:
+    """Return the training rows' units, or None if no two are related."""
+    return split.groups if len(set(split.groups)) < len(split.train) else None
+
+
+def _best_scaling(problem: Problem, split: Split) -> Scaling:
+    X = problem.X[split.train]
 
     def encode(scaling: Scaling) -> np.ndarray:
         return Encoder(problem.is_text, scaling).fit_transform(X)
 
-    return choose_scaling(encode, problem.y[train], problem.groups(train))
+    return choose_scaling(encode, problem.y[split.train], _groups(split))
 
 
 def _first_bounds(problem: Problem, kind: str, design: Design) -> Bounds:
@@ -126,21 +141,18 @@ def _first_bounds(problem: Problem, kind: str, design: Design) -> Bounds:
     return 0.01, max(2, round(n_features**0.5, 1))  # distances grow as this square root
 
 
-def _try_kind(
-    problem: Problem, train: np.ndarray, kind: str, scaling: Scaling, design: Design, seed: int
-) -> Trial:
+def _try_kind(problem: Problem, split: Split, kind: str, scaling: Scaling, design: Design) -> Trial:
     error = training_error(
         problem,
-        train,
+        split,
         scaling,
         metric=kind == "metric",
         scoring=design.scoring,
         priors=design.priors or "uniform",
-        random_state=seed,
     )
     grid = np.geomspace(*_first_bounds(problem, kind, design), _GRID_POINTS)
 
-    class_sizes = np.bincount(problem.y[train])
+    class_sizes = np.bincount(problem.y[split.train])
     if design.priors is None and class_sizes.max() > _UNEVEN * class_sizes.min():
         empirical = error.with_priors("empirical")
         if empirical(grid).min().round(_DIGITS) < error(grid).min().round(_DIGITS):

@@ -1,26 +1,22 @@
 """Labelling the test rows with the chosen network and with its rivals.
 
-A method is "majority", "forest", "untuned", "shared", or the name of a search.
+A method is "majority", "forest", "svm", "untuned", "shared", or the name of a search.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
 
-from triptych.cores import count_cores
-from triptych.pnn.objective import CrossValidatedError
 from triptych.pnn.searches import rule_of_thumb
-from triptych.pnn.tuned import fit_members, mean_probabilities
+from triptych.pnn.tuned import Member, fit_members, mean_probabilities
+from triptych.pnn.yours.analyse import rivals
 from triptych.pnn.yours.analyse.choice import Choice, choose
-from triptych.pnn.yours.analyse.scores import half_interval, held_out_scores
-from triptych.pnn.yours.encoder import Encoder
+from triptych.pnn.yours.analyse.scores import held_out_scores, paired_test
 from triptych.pnn.yours.read import Design, Problem, Split
 from triptych.report import compare
 
-TREES = 200
-_LEAF_NUMBERS = 100_000  # in one tree's leaves, each of which holds a number for every class
 _CHUNK = 5000  # new rows encoded at once
 
 
@@ -29,8 +25,12 @@ class Contest:
     """What was chosen on one split's training rows, and how each method did on its test rows."""
 
     choice: Choice
+    members: list[Member]  # of the chosen network, which store the training rows
+    probabilities: np.ndarray  # (test rows, classes): the chosen network's
     predicted: dict[str, np.ndarray]  # the test rows' labels, by method
     scores: pd.DataFrame  # a row of `held_out_scores` for each method
+    forest_probabilities: np.ndarray
+    forest_importances: np.ndarray  # by feature
 
     @property
     def chosen_labels(self) -> np.ndarray:
@@ -43,28 +43,55 @@ class Contest:
 
 def run_contest(problem: Problem, split: Split, design: Design) -> Contest:
     """Choose a network on the training rows, then score it and its rivals on the test rows."""
-    choice = choose(problem, split.train, design, split.seed)
+    choice = choose(problem, split, design)
+    test_rows = problem.X[split.test]
 
-    largest_class = np.bincount(problem.y[split.train]).argmax()
+    @cache  # since several searches often lead to one width
+    def ask(kind: str, sigma: float) -> tuple[list[Member], np.ndarray]:
+        error = choice.trials[kind].error
+        members = fit_members(error, problem.X[split.train], problem.y[split.train], sigma)
+        return members, probabilities(members, test_rows)
+
+    forest, encoder = rivals.fit_forest(problem, split)
+    forest_probabilities = forest.predict_proba(encoder.transform(test_rows))
     predicted = {
-        "majority": np.full(len(split.test), largest_class),
-        "forest": _forest_labels(problem, split),
+        "majority": np.full(len(split.test), np.bincount(problem.y[split.train]).argmax()),
+        "forest": forest.classes_[forest_probabilities.argmax(axis=1)],
+        "svm": rivals.svm_labels(problem, split, choice.scaling, choice.folds),
     }
-    for method, (error, sigma) in _networks(problem, split, choice).items():
-        shares = probabilities(problem, split.train, problem.X[split.test], error, sigma)
+    for method, (kind, sigma) in _networks(problem, split, choice).items():
+        _, shares = ask(kind, sigma)
         predicted[method] = shares.argmax(axis=1)
 
     truth = problem.y[split.test]
-    units = problem.units[split.test]
+    units = split.units[split.test]
     scores = {method: held_out_scores(truth, labels, units) for method, labels in predicted.items()}
-    return Contest(choice=choice, predicted=predicted, scores=pd.DataFrame(scores).T)
+    members, shares = ask(choice.widths, choice.width.sigma)
+    return Contest(
+        choice=choice,
+        members=members,
+        probabilities=shares,
+        predicted=predicted,
+        scores=pd.DataFrame(scores).T,
+        forest_probabilities=forest_probabilities,
+        forest_importances=np.bincount(encoder.sources(), forest.feature_importances_),
+    )
 
 
-def probabilities(
-    problem: Problem, stored: np.ndarray, X: np.ndarray, error: CrossValidatedError, sigma: float
-) -> np.ndarray:
-    """Return each class's probability for the rows of X, from a network that stores `stored`."""
-    members = fit_members(error, problem.X[stored], problem.y[stored], sigma)
+def network_accuracy(problem: Problem, split: Split, design: Design) -> float:
+    """Return the test accuracy of a network that is chosen on this split, without its rivals."""
+    members = store(problem, split.train, choose(problem, split, design))
+    labels = probabilities(members, problem.X[split.test]).argmax(axis=1)
+    return float(np.mean(labels == problem.y[split.test]))
+
+
+def store(problem: Problem, rows: np.ndarray, choice: Choice) -> list[Member]:
+    """Return the members of the chosen network, each storing these rows."""
+    return fit_members(choice.error, problem.X[rows], problem.y[rows], choice.width.sigma)
+
+
+def probabilities(members: list[Member], X: np.ndarray) -> np.ndarray:
+    """Return each class's probability for the rows of X."""
     chunks = (X[start : start + _CHUNK] for start in range(0, len(X), _CHUNK))
     return np.vstack([mean_probabilities(members, chunk) for chunk in chunks])
 
@@ -72,7 +99,7 @@ def probabilities(
 def leads_over_rivals(contest: Contest, truth: np.ndarray, units: np.ndarray) -> pd.DataFrame:
     """Return a row for each rival, with the chosen network's `lead` in accuracy over it.
 
-    `margin` is the lead that chance could give. Both are in percentage points.
+    `margin` is the greatest lead that chance could give. Both are in percentage points.
     """
     is_right = (contest.chosen_labels == truth).astype(int)
     rows = {}
@@ -80,36 +107,21 @@ def leads_over_rivals(contest: Contest, truth: np.ndarray, units: np.ndarray) ->
         if method == contest.choice.search:
             continue
         gains = is_right - (labels == truth)
-        lead = 100 * gains.mean()
-        margin = 100 * half_interval(gains, units)
-        rows[method] = {"lead": lead, "margin": margin, "verdict": compare(lead, tie=margin)}
+        p_value, margin = paired_test(gains, units)
+        rows[method] = {
+            "lead": 100 * gains.mean(),
+            "margin": 100 * margin / len(gains),
+            "verdict": compare(gains.sum(), tie=margin),
+            "p": p_value,
+        }
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
-def _networks(
-    problem: Problem, split: Split, choice: Choice
-) -> dict[str, tuple[CrossValidatedError, float]]:
-    """Return each PNN's width, with the error that knows its scaling, priors and metrics."""
-    shared = choice.trials["shared"]
-    networks = {"untuned": (shared.error, rule_of_thumb(len(split.train), problem.X.shape[1]))}
+def _networks(problem: Problem, split: Split, choice: Choice) -> dict[str, tuple[str, float]]:
+    """Return each PNN's kind of width, and its width."""
+    networks = {"untuned": ("shared", rule_of_thumb(len(split.train), problem.X.shape[1]))}
     if choice.widths != "shared":
-        networks["shared"] = (shared.error, shared.sigma)
-    for search, run in choice.runs.items():
-        networks[search] = (choice.error, run.sigma)
+        networks["shared"] = ("shared", choice.trials["shared"].sigma)
+    for search, width in choice.settled.items():
+        networks[search] = (choice.widths, width.sigma)
     return networks
-
-
-def _forest_labels(problem: Problem, split: Split) -> np.ndarray:
-    max_leaves = _LEAF_NUMBERS // len(problem.classes)  # or many classes would fill the memory
-    forest = RandomForestClassifier(
-        n_estimators=TREES,
-        max_leaf_nodes=max_leaves if max_leaves < len(split.train) else None,
-        random_state=split.seed,
-        n_jobs=count_cores(),
-    )
-    encoder = Encoder(problem.is_text)
-    forest.fit(encoder.fit_transform(problem.X[split.train]), problem.y[split.train])
-    forest.set_params(
-        n_jobs=1
-    )  # threads would add the votes in any order, and so break ties anyhow
-    return forest.predict(encoder.transform(problem.X[split.test]))

@@ -5,17 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from triptych.pnn.familiarity import Familiarity
 from triptych.pnn.yours.analyse.choice import Choice, ErrorCurve, error_curve
 from triptych.pnn.yours.analyse.contest import (
     Contest,
     leads_over_rivals,
+    network_accuracy,
     probabilities,
     run_contest,
+    store,
 )
+from triptych.pnn.yours.analyse.importance import Importance, rank_columns
 from triptych.pnn.yours.analyse.repeats import Repeats, repeat_contest
 from triptych.pnn.yours.analyse.scores import beats_chance, class_scores
-from triptych.pnn.yours.read import NewRows, Problem, Task
+from triptych.pnn.yours.encoder import Encoder
+from triptych.pnn.yours.read import NewRows, Task
 from triptych.pnn.yours.read.labels import class_names
+
+_CHUNK = 20_000  # new rows encoded at once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +41,16 @@ class TableScore:
 
     n_rows: int
     accuracy: float
-    n_familiar: int  # rows that share all features, or an identifier, with a stored row
+    n_related: int  # rows that share all features, or an identifier, with a stored row
     rest_accuracy: float | None  # on the others, if there are any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions:
+    """What the network says of the `predict` table, or else of the test rows."""
+
+    probabilities: np.ndarray  # (rows, classes)
+    is_unfamiliar: np.ndarray  # whether each row is empty, or far from every stored row
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +62,11 @@ class Results:
     curve: ErrorCurve
     leads: pd.DataFrame  # see `leads_over_rivals`
     beats_chance: bool
+    random_accuracy: float | None  # on `task.random_split`
     mistakes: Mistakes
+    importance: Importance
     repeats: Repeats | None
-    probabilities: np.ndarray  # (rows, classes): for the `predict` table, or else the test rows
+    predictions: Predictions
     test_score: TableScore | None  # if there is a test table
     predict_score: TableScore | None  # if there is a `predict` table with labels
 
@@ -61,27 +78,28 @@ class Results:
 def analyse(task: Task) -> Results:
     """Choose a network, test it beside its rivals, and label any new rows."""
     problem = task.problem
-    contest = run_contest(problem, task.split, task.design)
+    split = task.split
+    contest = run_contest(problem, split, task.design)
 
-    truth = problem.y[task.split.test]
-    units = problem.units[task.split.test]
+    truth = problem.y[split.test]
+    units = split.units[split.test]
     leads = leads_over_rivals(contest, truth, units)
     repeats = repeat_contest(task, contest, leads) if len(task.splits) > 1 else None
+    random_accuracy = None
+    if task.random_split is not None:
+        random_accuracy = network_accuracy(problem, task.random_split, task.design)
 
     test_score = None
     if task.test_table is not None:
-        test_score = _score_table(task.test_table, contest.chosen_labels)
+        test_score = _score_table(task.test_table, task.rows_of_test_table, contest.chosen_labels)
 
+    predictions = _predict(task, contest)
     predict_score = None
     new = task.predict_table
-    if new is None:
-        shares = _ask(problem, contest.choice, task.split.train, problem.X[task.split.test])
-    else:
-        # The test is over, so this network may store the test rows too.
-        every_row = np.concatenate([task.split.train, task.split.test])
-        shares = _ask(problem, contest.choice, every_row, new.X)
-        if new.is_labelled.any():
-            predict_score = _score_table(new, shares[new.is_labelled].argmax(axis=1))
+    if new is not None and new.is_labelled.any():
+        labelled = np.flatnonzero(new.is_labelled)
+        labels = predictions.probabilities[labelled].argmax(axis=1)
+        predict_score = _score_table(new, labelled, labels)
 
     return Results(
         task=task,
@@ -89,23 +107,42 @@ def analyse(task: Task) -> Results:
         curve=error_curve(contest.choice),
         leads=leads,
         beats_chance=beats_chance(truth, contest.chosen_labels, units),
+        random_accuracy=random_accuracy,
         mistakes=_find_mistakes(task, contest),
+        importance=rank_columns(problem, split, contest),
         repeats=repeats,
-        probabilities=shares,
+        predictions=predictions,
         test_score=test_score,
         predict_score=predict_score,
     )
 
 
-def _ask(problem: Problem, choice: Choice, stored: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """Return the chosen network's probabilities for X, when it stores the rows `stored`."""
-    return probabilities(problem, stored, X, choice.error, choice.tuning.sigma)
+def _predict(task: Task, contest: Contest) -> Predictions:
+    """Label the rows of the `predict` table, or else the test rows."""
+    problem = task.problem
+    train = task.split.train
+    if task.predict_table is None:
+        stored = train
+        X = problem.X[task.split.test]
+        shares = contest.probabilities
+    else:
+        stored = task.dependence.usable  # the test is over, so its rows may be stored too
+        X = task.predict_table.X
+        shares = probabilities(store(problem, stored, contest.choice), X)
+
+    # Distances are in z-scores, since ranks or a metric could hide a wild value.
+    encoder = Encoder(problem.is_text).fit(problem.X[train])
+    familiarity = Familiarity.of(encoder.transform(problem.X[train]), contest.choice.folds)
+    familiarity = familiarity.storing(encoder.transform(problem.X[stored]))
+    parts = np.array_split(X, 1 + len(X) // _CHUNK)
+    is_far = np.concatenate([familiarity.unfamiliar(encoder.transform(part)) for part in parts])
+    return Predictions(probabilities=shares, is_unfamiliar=is_far | problem.is_empty(X))
 
 
 def _find_mistakes(task: Task, contest: Contest) -> Mistakes:
     problem = task.problem
     train = task.split.train
-    training_labels = _ask(problem, contest.choice, train, problem.X[train]).argmax(axis=1)
+    training_labels = probabilities(contest.members, problem.X[train]).argmax(axis=1)
 
     truth = class_names(problem.y[task.split.test], problem.classes)
     predicted = class_names(contest.chosen_labels, problem.classes)
@@ -122,13 +159,13 @@ def _find_mistakes(task: Task, contest: Contest) -> Mistakes:
     )
 
 
-def _score_table(rows: NewRows, predicted: np.ndarray) -> TableScore:
-    """Score the labels `predicted` for a table's labelled rows."""
-    is_right = predicted == rows.y[rows.is_labelled]
-    is_familiar = (rows.is_copy | rows.is_relative)[rows.is_labelled]
+def _score_table(table: NewRows, rows: np.ndarray, predicted: np.ndarray) -> TableScore:
+    """Score the labels `predicted` for these rows of a second table."""
+    is_right = predicted == table.y[rows]
+    is_related = (table.is_copy | table.is_relative)[rows]
     return TableScore(
         n_rows=len(is_right),
         accuracy=is_right.mean(),
-        n_familiar=is_familiar.sum(),
-        rest_accuracy=None if is_familiar.all() else is_right[~is_familiar].mean(),
+        n_related=is_related.sum(),
+        rest_accuracy=None if is_related.all() else is_right[~is_related].mean(),
     )

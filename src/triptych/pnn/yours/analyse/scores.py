@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import stats
 
 _Z = stats.norm.ppf(0.975)
+_LEVEL = 0.05  # of the paired test
 _SHUFFLES = 2000
 _SIGNIFICANCE = 0.01  # of the test against shuffled labels
 
@@ -67,18 +68,26 @@ def class_scores(confusion: pd.DataFrame, training_rows: pd.Series) -> pd.DataFr
     return pd.DataFrame(rows, index=confusion.index, dtype=object)
 
 
-def half_interval(gains: np.ndarray, units: np.ndarray) -> float:
-    """Return the difference in accuracy that chance could make, from each row's −1, 0 or 1."""
-    units = _numbered(units)
-    n_rows = len(units)
-    n_units = units.max() + 1
-    by_rows = _Z * np.sqrt(np.abs(gains).sum())  # McNemar's test
-    if n_units == n_rows:
-        return by_rows / n_rows
-    unit_residuals = np.bincount(units, gains - gains.mean())
-    variance = (unit_residuals**2).sum() * n_units / (n_units - 1)
-    by_units = stats.t.ppf(0.975, n_units - 1) * np.sqrt(variance)
-    return max(by_rows, by_units) / n_rows
+def paired_test(gains: np.ndarray, units: np.ndarray) -> tuple[float, int]:
+    """Return the exact p-value of a lead, and the greatest lead in rows that is not significant.
+
+    `gains` is 1 where only the first method is right, and −1 where only the second is. If the two
+    are equally good, each unit's total is as likely to have the other sign. For unrelated rows,
+    this is McNemar's exact test.
+
+    >>> paired_test(np.array([1, 1, 1, 1, 0]), np.arange(5))
+    (0.125, 4)
+    """
+    totals = np.abs(np.bincount(_numbered(units), gains)).astype(int)
+    # chances[k] is the probability that the units with a plus sign add up to k.
+    chances = np.ones(1)
+    for total in totals[totals > 0]:
+        padding = np.zeros(total)
+        chances = (np.r_[chances, padding] + np.r_[padding, chances]) / 2
+    leads = abs(2 * np.arange(len(chances)) - totals.sum())
+    as_large = np.bincount(leads, chances)[::-1].cumsum()[::-1]  # by lead
+    greatest_by_chance = np.flatnonzero(as_large > _LEVEL).max()
+    return float(min(1, as_large[abs(gains.sum())])), int(greatest_by_chance)
 
 
 def beats_chance(truth: np.ndarray, predicted: np.ndarray, units: np.ndarray) -> bool:

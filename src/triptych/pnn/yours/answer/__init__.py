@@ -11,7 +11,12 @@ from triptych.pnn.yours.answer.network import (
     state_searches,
 )
 from triptych.pnn.yours.answer.predictions import state_new_rows, state_test_rows
-from triptych.pnn.yours.answer.scores import state_leads, state_repeats, state_scores
+from triptych.pnn.yours.answer.scores import (
+    state_importance,
+    state_leads,
+    state_repeats,
+    state_scores,
+)
 from triptych.pnn.yours.answer.script import state_script
 from triptych.pnn.yours.answer.summary import state_answer
 from triptych.pnn.yours.answer.table import state_columns, state_label, state_split
@@ -25,6 +30,7 @@ __all__ = [
     "state_choice",
     "state_classes",
     "state_columns",
+    "state_importance",
     "state_label",
     "state_leads",
     "state_new_rows",

@@ -2,7 +2,14 @@
 
 from triptych.pnn.yours.analyse import Results
 from triptych.pnn.yours.analyse.results import TableScore
-from triptych.pnn.yours.answer.words import Passage, close, file_name, left_out_of, shortened
+from triptych.pnn.yours.answer.words import (
+    Passage,
+    close,
+    file_name,
+    left_out_of,
+    shortened,
+    some_of,
+)
 from triptych.pnn.yours.read import NewRows, Task
 from triptych.pnn.yours.related import COPIES
 from triptych.report import counted
@@ -11,6 +18,7 @@ from triptych.tables.cells import GAP
 from triptych.tables.raw import RawTable
 
 _FEW_TEST_ROWS = 30
+_MANY_UNFAMILIAR = 0.2
 
 
 def add_warnings(text: Passage, results: Results) -> None:
@@ -23,12 +31,12 @@ def add_warnings(text: Passage, results: Results) -> None:
         )
     if len(task.split.test) < _FEW_TEST_ROWS:
         text.add("**So few test rows say little.**")
-    elif len(set(task.problem.units[task.split.test])) == 1:
+    elif len(set(task.split.units[task.split.test])) == 1:
         text.add(
             "**The test rows are all of one group**, so the intervals leave out how groups differ."
         )
     if task.test_table and results.test_score:
-        _warn_of_familiar_rows(text, "test", task.test_table, results.test_score)
+        _warn_of_related_rows(text, "test", task.test_table, results.test_score)
     if broken := task.problem.origin.ties.broken:
         text.add(
             "**Rows that share {untied} may lie across a split**, since keeping them together too "
@@ -36,25 +44,27 @@ def add_warnings(text: Passage, results: Results) -> None:
             untied=_tie_names(broken),
         )
     _warn_of_missed_classes(text, results)
+    _warn_of_unfamiliar_rows(text, results)
     if task.predict_table and results.predict_score:
-        _warn_of_familiar_rows(text, "predict", task.predict_table, results.predict_score)
+        _warn_of_related_rows(text, "predict", task.predict_table, results.predict_score)
 
 
 def add_remarks(text: Passage, results: Results) -> None:
     """Add each guess that the reader should check, with the parameter that overrules it."""
     _remark_on_related_rows(text, results.task)
     _remark_on_columns(text, results.task)
+    _remark_on_importance(text, results)
     _remark_on_classes(text, results)
     _remark_on_files(text, results.task)
     _remark_on_predictions(text, results)
 
 
-def _warn_of_familiar_rows(text: Passage, option: str, rows: NewRows, score: TableScore) -> None:
+def _warn_of_related_rows(text: Passage, option: str, rows: NewRows, score: TableScore) -> None:
     """Say how many rows of a second table were not new, and how the network does on the rest."""
-    if not score.n_familiar:
+    if not score.n_related:
         return
     whose = "the test rows" if option == "test" else "the labelled rows of `predict`"
-    verb = "shares" if score.n_familiar == 1 else "share"
+    verb = "shares" if score.n_related == 1 else "share"
     shared = []
     if rows.is_copy.any():
         shared.append("all features")
@@ -65,12 +75,23 @@ def _warn_of_familiar_rows(text: Passage, option: str, rows: NewRows, score: Tab
     text.add(
         f"**Among {whose}, {{{claim}}} {verb} {' or '.join(shared)} with a stored row, which can "
         "inflate the score.**",
-        **{claim: counted(score.n_familiar, "row")},
+        **{claim: counted(score.n_related, "row")},
     )
     if score.rest_accuracy is not None:
         claim = f"{option}_rest_accuracy"
         text.add(
-            f"On the rest, the accuracy is {{{claim}:.1%}}.", **{claim: close(score.rest_accuracy)}
+            f"On the rest of them, the accuracy is {{{claim}:.1%}}.",
+            **{claim: close(score.rest_accuracy)},
+        )
+
+
+def _warn_of_unfamiliar_rows(text: Passage, results: Results) -> None:
+    is_unfamiliar = results.predictions.is_unfamiliar
+    if results.task.predict_table is not None and is_unfamiliar.mean() > _MANY_UNFAMILIAR:
+        text.add(
+            "**Of the rows of `predict`, {unfamiliar_share:.0%} are unlike any stored row**, and "
+            "the accuracy below says nothing about those.",
+            unfamiliar_share=close(is_unfamiliar.mean()),
         )
 
 
@@ -95,12 +116,8 @@ def _remark_on_related_rows(text: Passage, task: Task) -> None:
             f"Rows that share {{tied_by}} stayed on one side of every {split}.",
             tied_by=_tie_names(ties.followed),
         )
-    if COPIES in ties.followed and origin.n_copies > len(origin.rows) / 4:
-        text.add(
-            "If your repeated rows are separate cases that match by chance, set `separate_copies`."
-        )
-    if origin.n_copies and not ties.followed and not ties.broken:
-        why = "since so few different rows must repeat by chance"
+    if origin.n_copies and origin.repeats_by_chance:
+        why = "since about as many repeat once each column is shuffled within its class"
         if task.selection.separate_copies:
             why = "as you asked"
         text.add(f"Repeated rows count as separate cases, {why}.")
@@ -117,15 +134,22 @@ def _remark_on_columns(text: Passage, task: Task) -> None:
         in_order=survey.index[survey["sorted"]],
     )
     text.add_names(
-        "Used, but enough alone to give the label, so check that they are known before it: "
-        "{telling}.",
-        telling=survey.index[survey["telling"]],
-    )
-    text.add_names(
         "Values that differ only in spelling, such as in case, were merged (see `match_case`) in: "
         "{merged}.",
         merged=survey.index[survey["merged"]],
     )
+
+
+def _remark_on_importance(text: Passage, results: Results) -> None:
+    importance = results.importance
+    if importance.defining_accuracy is not None:
+        text.add(
+            "**The label is all but defined by {telling}**: with nothing else, a small decision "
+            "tree gets {telling_accuracy:.1%} of the test rows right. Check that the label was "
+            "not worked out from that, and that it is known before the label is.",
+            telling=some_of(importance.defining),
+            telling_accuracy=close(importance.defining_accuracy),
+        )
 
 
 def _remark_on_classes(text: Passage, results: Results) -> None:
@@ -188,12 +212,18 @@ def _remark_on_reading(text: Passage, task: Task, option: str, table: RawTable) 
 
 def _remark_on_predictions(text: Passage, results: Results) -> None:
     files = results.task.files
+    is_unfamiliar = results.predictions.is_unfamiliar
     if files.predict_file is not None:
         text.add(
             "It labelled {predicted_rows} of {predict_name}.",
-            predicted_rows=counted(len(results.probabilities), "row"),
+            predicted_rows=counted(len(is_unfamiliar), "row"),
             predict_name=file_name(files.predict_file, files.predict_sheet),
         )
+    text.add(
+        f"{'Test rows' if files.predict_file is None else 'Of those, rows'} that are unfamiliar, "
+        "so that their labels are guesses: {n_unfamiliar:,}. Up to one ordinary row in twenty is.",
+        n_unfamiliar=is_unfamiliar.sum(),
+    )
     if results.predict_score is not None:
         text.add(
             "On the {predict_scored} with a label there, its accuracy is {predict_accuracy:.1%}.",

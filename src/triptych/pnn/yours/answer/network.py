@@ -84,7 +84,7 @@ def state_searches(results: Results) -> None:
     state_table(
         "searches",
         _ends_of_searches(results.choice),
-        "What each search found, over {folds} folds of the training rows. The choice is "
+        "Where each search ended, over {folds} folds of the training rows. The lowest is "
         "**{chosen}**. These errors chose the widths, so they are too optimistic.",
         columns={
             "Width σ": "{sigma:.3g}",
@@ -92,7 +92,7 @@ def state_searches(results: Results) -> None:
             "Evaluations": "{evaluations:,}",
         },
         tolerance=TOLERANCE,
-        folds=results.choice.n_folds,
+        folds=len(results.choice.folds),
         chosen=SEARCH_NAMES[results.choice.search],
     )
 

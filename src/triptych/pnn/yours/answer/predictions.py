@@ -23,7 +23,7 @@ def state_test_rows(results: Results) -> None:
     else:
         table = task.test_table.table
         others = task.test_table.other_columns
-        rows = np.flatnonzero(task.test_table.is_labelled)
+        rows = task.rows_of_test_table
 
     predictions = _predictions(results, table, rows)
     _save_all(results, predictions, others.iloc[rows], each="test row")
@@ -63,12 +63,13 @@ def state_new_rows(results: Results) -> None:
 
 
 def _predictions(results: Results, table: RawTable, rows: np.ndarray) -> pd.DataFrame:
-    """Return the line in its file, and the predicted class, of each of these rows of a table."""
-    labels = results.probabilities.argmax(axis=1)
+    """Return the line in its file of each of these rows, and what the network says of it."""
+    labels = results.predictions.probabilities.argmax(axis=1)
     return pd.DataFrame(
         {
             "row": np.array(table.lines)[rows],
             "predicted": class_names(labels, results.task.problem.classes),
+            "unfamiliar": results.predictions.is_unfamiliar,
         }
     )
 
@@ -76,18 +77,22 @@ def _predictions(results: Results, table: RawTable, rows: np.ndarray) -> pd.Data
 def _save_all(results: Results, predictions: pd.DataFrame, others: pd.DataFrame, each: str) -> None:
     """Save the predictions with the reader's `others` columns and each class's probability."""
     classes = results.task.problem.classes
-    stored_classes = classes[: results.probabilities.shape[1]]  # a test table may have more
-    shares = pd.DataFrame(results.probabilities.round(12), columns=stored_classes)
+    stored_classes = classes[
+        : results.predictions.probabilities.shape[1]
+    ]  # a test table may have more
+    shares = pd.DataFrame(results.predictions.probabilities.round(12), columns=stored_classes)
     shares = shares.reindex(columns=reading_order(classes), fill_value=0)
     shares = shares.rename(columns=lambda name: f"p({name})")
 
     ours = {*predictions.columns, *shares.columns}
     others = others.rename(columns=lambda name: f"{name} (given)" if name in ours else name)
-    parts = [predictions["row"], others.reset_index(drop=True), predictions["predicted"], shares]
+    verdicts = predictions.drop(columns="row")
+    parts = [predictions["row"], others.reset_index(drop=True), verdicts, shares]
     save(
         "predictions.csv",
         pd.concat(parts, axis=1),
-        f"The predicted class of each {each}, and each class's probability.",
+        f"The predicted class of each {each}, whether the row is unfamiliar, and each class's "
+        "probability.",
     )
 
 
@@ -97,11 +102,15 @@ def _state_first(
     if from_file:
         line = "column" if results.task.form.transpose else "line"
         caption += f" A row's number is that of its {line} in the file."
-    first = predictions.assign(probability=results.probabilities.max(axis=1)).head(5)
+    first = predictions.assign(probability=results.predictions.probabilities.max(axis=1)).head(5)
     state_table(
         "first",
         first.set_index("row").rename_axis("Row"),
         caption,
-        columns={"Predicted": "{predicted}", "Probability": "{probability:.1%}"},
+        columns={
+            "Predicted": "{predicted}",
+            "Probability": "{probability:.1%}",
+            "Unfamiliar": "{unfamiliar}",
+        },
         tolerance=1e-4,
     )

@@ -6,6 +6,8 @@ from triptych.pnn.yours.analyse import Results
 from triptych.pnn.yours.answer.words import METHOD_NAMES, TOLERANCE
 from triptych.report import save, state, state_table
 
+_MOST_COLUMNS = 10
+
 
 def state_scores(results: Results) -> None:
     """Tabulate each method's accuracy and macro-F1 on the test rows."""
@@ -36,10 +38,31 @@ def state_leads(results: Results) -> None:
         columns={
             "Lead": "{lead:+.1f}",
             "Chance could give": "± {luck:.1f}",
+            "p": "{p:.2g}",
             "The network": "{verdict}",
         },
         tolerance=TOLERANCE,
     )
+
+
+def state_importance(results: Results) -> None:
+    """Rank the columns by how much the network loses when each is shuffled."""
+    falls = 100 * results.importance.falls
+    table = falls.rename_axis("Column").to_frame("fall")
+    caption = (
+        "The columns that the network leans on most. The fall is in the mean probability of the "
+        "true class, in percentage points, when the column is shuffled among the test rows."
+    )
+    if len(table) < len(results.task.problem.columns.features):
+        caption += " Only those that the random forest uses most were tried."
+    state_table(
+        "importance",
+        table.head(_MOST_COLUMNS),
+        caption,
+        columns={"Fall": "{fall:.1f}"},
+        tolerance=1e-3,
+    )
+    save("all-importance.csv", table.reset_index(), "The fall for every column that was tried.")
 
 
 def state_repeats(results: Results) -> None:

@@ -1,6 +1,6 @@
 """`model.py`: lines of Python that rebuild the chosen network. They name no folder."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,8 @@ def state_script(results: Results) -> None:
     code = _script(results)
     literal_code = code.replace("{", "{{").replace("}", "}}")
     state(
-        "Run beside the table, these lines rebuild the network and print its accuracy, "
-        "{accuracy:.1%}. It predicts places in `problem.classes`.\n\n"
+        "Run beside your files, these lines rebuild the network. They print its accuracy on the "
+        "test rows, {accuracy:.1%}, and then the labels of `predictions.csv`.\n\n"
         f"```python\n{literal_code}```",
         accuracy=close(results.contest.chosen_scores["accuracy"]),
     )
@@ -30,51 +30,75 @@ def state_script(results: Results) -> None:
 
 def _script(results: Results) -> str:
     task = results.task
-    design = task.design
     choice = results.choice
-    seed = task.split.seed
-    if task.files.test_file is None:
-        imports = "related import hold_out"
-        split = f"train, test = hold_out(problem.y, problem.units, {task.test_share}, seed={seed})"
+    if task.predict_table is None:
+        labelling = "predicted = model.predict(X[split.test])"
     else:
-        imports = "new_rows import read_new_rows, with_test"
-        test_name = Path(task.files.test_file).name
-        test_rows = f"read_new_rows({test_name!r}, problem, {task.files.test_sheet!r})"
-        split = f"problem, train, test = with_test(problem, {test_rows})"
-
+        labelling = (
+            "stored = task.dependence.usable  # the test is over, so its rows may be stored too\n"
+            "predicted = model.store(X[stored], y[stored]).predict(task.predict_table.X)"
+        )
     return f"""\
 from triptych.pnn import TunedPNNClassifier
+from triptych.pnn.yours import read
 from triptych.pnn.yours.encoder import Encoder
-from triptych.pnn.yours.problem import read_problem
-from triptych.pnn.yours.{imports}
 
-problem = read_problem({_reading_arguments(task)})
-{split}
+task = read.read_task(
+{_reading_arguments(task)}
+)
+X = task.problem.X
+y = task.problem.labels
+split = task.split
 model = TunedPNNClassifier(
-    {choice.search!r}, widths={choice.widths!r}, priors={choice.error.priors!r}, \
-scoring={design.scoring!r},
-    transformer=Encoder(problem.is_text, {choice.scaling!r}), random_state={seed},
-    bounds={choice.tuning.bounds}, prescan=False, population={design.population}, \
-iterations={design.iterations}, patience=None,
-).fit(problem.X[train], problem.y[train], groups=problem.groups(train))
-print(model.score(problem.X[test], problem.y[test]))
+    {choice.search!r},
+    widths={choice.widths!r},
+    priors={choice.error.priors!r},
+    scoring={task.design.scoring!r},
+    transformer=Encoder(task.problem.is_text, {choice.scaling!r}),
+    bounds={choice.tuning.bounds},
+    prescan=False,
+    population={task.design.population},
+    iterations={task.design.iterations},
+    patience=None,
+    cv=split.folds,
+    random_state={task.split.seed},
+)
+model.fit(X[split.train], y[split.train], groups=split.groups)
+print(model.score(X[split.test], y[split.test]))
+
+{labelling}
+print(predicted.tolist())
 """
 
 
 def _reading_arguments(task: Task) -> str:
-    """Return the arguments of `read_problem` as code, without the options that are off."""
-    files = task.files
-    options: dict[str, Any] = {**asdict(task.selection), "seed": task.split.seed}
-    if files.table is None:
-        name = _SAMPLE_FILE
-    else:
-        name = Path(files.table).name
-        sheets = {"sheet": files.sheet, "others": files.taken_sheets}
-        options = {**sheets, **asdict(task.form), **options}
+    """Return the arguments of `read_task` as lines of code. Files are named without folders."""
+    files = replace(
+        task.files,
+        table=_name(task.files.table) or _SAMPLE_FILE,
+        test=_name(task.files.test),
+        predict=_name(task.files.predict),
+    )
+    arguments = [
+        f"files={_record(files)}",
+        f"form={_record(task.form)}",
+        f"selection={_record(task.selection)}",
+        f"split={task.splitting!r}",
+        f"test_share={task.test_share}",
+        f"seed={task.split.seed}",
+    ]
+    return "\n".join(f"    {argument}," for argument in arguments)
 
-    arguments = [repr(name)]
-    for option, value in options.items():
+
+def _name(path: str | Path | None) -> str | None:
+    return None if path is None else Path(path).name
+
+
+def _record(options: Any) -> str:
+    """Return a record of options as code, without those that are off."""
+    arguments = []
+    for option, value in asdict(options).items():
         denies_header = option == "header" and value is False  # unlike None, it says something
         if value or denies_header:
             arguments.append(f"{option}={value!r}")
-    return ", ".join(arguments)
+    return f"read.{type(options).__name__}({', '.join(arguments)})"

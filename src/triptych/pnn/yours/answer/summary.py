@@ -3,7 +3,9 @@
 from triptych.pnn.plots import SEARCH_NAMES
 from triptych.pnn.yours.analyse import Results
 from triptych.pnn.yours.analyse.repeats import CHOSEN
+from triptych.pnn.yours.analyse.rivals import SVM_ROWS
 from triptych.pnn.yours.answer.caveats import add_remarks, add_warnings
+from triptych.pnn.yours.answer.dependence import add_findings
 from triptych.pnn.yours.answer.words import KIND_NAMES, Passage, close, file_name, label_name
 from triptych.pnn.yours.read import Task
 from triptych.report import counted
@@ -13,6 +15,8 @@ def state_answer(results: Results) -> None:
     """Say how well the network tells the classes apart, and how far to trust that."""
     text = Passage()
     add_warnings(text, results)
+    add_findings(text, results)
+    text.end_paragraph()
     _add_mean_scores(text, results)
     _add_scores(text, results)
     _add_rivals(text, results)
@@ -30,7 +34,7 @@ def _add_mean_scores(text: Passage, results: Results) -> None:
     forest = results.repeats.summary.loc["forest"]
     runs = "splits" if results.task.test_table is None else "seeds"
     text.add(
-        f"Over {{repeats}} {runs}, the tuned PNN has a mean "
+        f"On the test rows of {{repeats}} {runs}, the tuned PNN has a mean "
         "**accuracy of {accuracy_mean:.1%}** and macro-F1 of {macro_f1_mean:.1%}, with standard "
         "deviations of {accuracy_sd:.1%} and {macro_f1_sd:.1%}.",
         repeats=len(results.task.splits),
@@ -40,7 +44,7 @@ def _add_mean_scores(text: Passage, results: Results) -> None:
         macro_f1_sd=close(network["f1_std"]),
     )
     text.add(
-        "It {mean_against_forest} a random forest ({forest_mean:.1%}).",
+        "On those rows it {mean_against_forest} a random forest ({forest_mean:.1%}).",
         mean_against_forest=_as_verb(forest["verdict"]),
         forest_mean=close(forest["accuracy_mean"]),
     )
@@ -76,17 +80,22 @@ def _add_rivals(text: Passage, results: Results) -> None:
     accuracies = results.contest.scores["accuracy"]
     verdicts = results.leads["verdict"]
     text.add(
-        "Allowing for chance, it {against_majority} the majority class ({majority_accuracy:.1%}), "
-        "{against_untuned} an untuned PNN ({untuned_accuracy:.1%}) and {against_forest} a random "
-        "forest ({forest_accuracy:.1%}).",
+        "On the same rows, by an exact paired test, it {against_majority} the majority class "
+        "({majority_accuracy:.1%}), {against_untuned} an untuned PNN ({untuned_accuracy:.1%}), "
+        "{against_svm} a tuned SVM ({svm_accuracy:.1%}) and {against_forest} a random forest "
+        "({forest_accuracy:.1%}).",
+        against_svm=_as_verb(verdicts["svm"]),
+        svm_accuracy=close(accuracies["svm"]),
         against_majority=_as_verb(verdicts["majority"]),
         against_untuned=_as_verb(verdicts["untuned"]),
         against_forest=_as_verb(verdicts["forest"]),
         majority_accuracy=close(accuracies["majority"]),
         untuned_accuracy=close(accuracies["untuned"]),
         forest_accuracy=close(accuracies["forest"]),
-        beats_chance=results.beats_chance,  # for `results.json`; a warning puts it into words
     )
+    text.note(beats_chance=results.beats_chance)
+    if len(results.task.split.train) > SVM_ROWS:
+        text.add("To save time, the SVM had only {svm_rows:,} training rows.", svm_rows=SVM_ROWS)
 
 
 def _add_network(text: Passage, results: Results) -> None:
@@ -99,8 +108,11 @@ def _add_network(text: Passage, results: Results) -> None:
         scaling_used=choice.scaling,
     )
     text.add(
-        "Its width, σ = {sigma:.3g}, is from the search {chosen}.",
-        sigma=close(choice.tuning.sigma),
+        "Its width is σ = {sigma:.3g}. Widths as far apart as {sigma_low:.3g} and {sigma_high:.3g} "
+        "do as well as the best of the search {chosen}.",
+        sigma=close(choice.width.sigma),
+        sigma_low=close(choice.width.equally_good[0]),
+        sigma_high=close(choice.width.equally_good[1]),
         chosen=SEARCH_NAMES[choice.search],
     )
 

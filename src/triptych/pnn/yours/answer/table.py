@@ -76,6 +76,9 @@ def state_split(task: Task) -> None:
     text = Passage()
     text.add("Rows for training: {n_train:,}.", n_train=len(split.train))
     text.add("Rows for the test: {n_test:,}.", n_test=len(split.test))
+    n_in_gaps = len(task.dependence.usable) - len(split.train) - len(split.test)
+    if n_in_gaps:
+        text.add("Rows in the gaps between them, used for neither: {n_gap:,}.", n_gap=n_in_gaps)
     if origin.is_sampled:
         text.add(
             "To save time we use a random {n_used:,} of the labelled rows; "

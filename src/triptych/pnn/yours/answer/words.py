@@ -22,6 +22,7 @@ KIND_NAMES = {"shared": "one shared width", "metric": "learnt metrics"}
 METHOD_NAMES = {
     "majority": "Majority class",
     "forest": "Random forest",
+    "svm": "SVM, tuned",
     "untuned": "PNN, Untuned",
     "shared": "PNN, one width",
     **{search: f"PNN, {name}" for search, name in SEARCH_NAMES.items()},
@@ -41,6 +42,10 @@ class Passage:
         self._paragraphs[-1].append(sentence)
         self._values.update(values)
 
+    def note(self, **values: Any) -> None:
+        """Add claims for `results.json`, which the sentences put into other words."""
+        self._values.update(values)
+
     def add_names(self, sentence: str, /, **names: Iterable[str]) -> None:
         """Add a sentence that lists some names, unless there are none."""
         ((claim, found),) = names.items()
@@ -51,7 +56,7 @@ class Passage:
         self._paragraphs.append([])
 
     def state(self) -> None:
-        template = "\n\n".join(" ".join(sentences) for sentences in self._paragraphs)
+        template = "\n\n".join(" ".join(sentences) for sentences in self._paragraphs if sentences)
         state(template, **self._values)
 
 

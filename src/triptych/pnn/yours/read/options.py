@@ -73,6 +73,7 @@ class Selection:
     group: str | None = None
     match_case: bool = False
     separate_copies: bool = False
+    keep_oversampled: bool = False
     max_rows: int | None = None
 
 

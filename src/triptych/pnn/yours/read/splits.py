@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+N_FOLDS = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
@@ -13,6 +15,15 @@ class Split:
     train: np.ndarray
     test: np.ndarray
     seed: int
+    #: For every row of the problem. Rows with the same number are related.
+    units: np.ndarray
+    #: A number of random folds, or each fold's training and held-out rows as places in `train`.
+    folds: int | list[tuple[np.ndarray, np.ndarray]] = N_FOLDS
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The units of the training rows."""
+        return self.units[self.train]
 
 
 def sample_rows(y: np.ndarray, count: int, seed: int) -> np.ndarray:

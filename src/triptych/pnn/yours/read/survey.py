@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from triptych.pnn.yours.read.codes import MAX_CATEGORIES, MISSING, value_codes
-from triptych.pnn.yours.read.guesses import Guess, decides, guess_use, is_named_as_id, is_sorted
+from triptych.pnn.yours.read.non_features import Guess, guess_use, is_named_as_id, is_sorted
 from triptych.pnn.yours.read.roles import Role
 from triptych.tables.cells import Question
 from triptych.tables.raw import RawTable
@@ -17,7 +17,6 @@ _REMARKS = {
     "kept": "kept",
     "ties": "ties rows together",
     "sorted": "sorted",
-    "telling": "decides the label",
     "infinite": "infinities count as gaps",
     "merged": "spellings merged",
     "cut": f"commonest {MAX_CATEGORIES} used",
@@ -73,7 +72,6 @@ def _survey_column(
         "kept": role == "keep",
         "ties": role == "group" or bool(guess.ties and has_repeats),
         "sorted": is_used and is_numeric and n_values > len(y) / 2 and is_sorted(cells.dropna()),
-        "telling": is_used and n_values < is_original.sum() / 5 and decides(codes, y),
         "infinite": n_gaps > cells.isna().sum(),
         "merged": not is_numeric and n_values < cells.nunique(),
         "cut": is_used and not is_numeric and n_values > MAX_CATEGORIES,

@@ -9,22 +9,38 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
+from scipy.special import rel_entr
 
 from triptych.pnn.yours.read.codes import MISSING, as_numbers
 
+# 2024-09-15, 15 Sep 2024 or 2024年9月15日, with anything after it; or a time such as 9:30.
 _DATE = r"\d{1,4}[-/.年 ](\d\d?|[A-Za-z]{3,9})[-/.月 ]\d{1,4}(\D.*)?|\d\d?:\d\d.*"
 _DATE_NAME = re.compile(r"(?<![a-z])(date|timestamp)(?![a-z])|日期", re.IGNORECASE)
+
+# What may follow a noun in a column's name, as in "patient no." or "sample_id".
 _TAG = r"[\W_]*(id|no|nr|num|number|code|name|号|姓名)?\.?"
 _PERSON = re.compile(
-    r"(patient|subject|participant|specimen|person|individual|donor|animal|mouse|proband|paciente"
-    rf"|sujet|sujeto|病人|患者|受试者|被试|标本|试样|试件)(编号|{_TAG})",
-    re.IGNORECASE,
+    rf"""(patient|subject|participant|specimen|person|individual|donor|animal|mouse
+         |proband|paciente|sujet|sujeto|病人|患者|受试者|被试|标本|试样|试件)
+         (编号|{_TAG})""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _IDENTIFIER = re.compile(
-    rf"(.*[\W_])?(uu|p)?id([\W_].*)?|.*(?-i:[^A-Z]I[dD])|.*(编号|序号|学号|住院号|病历号)|(sample|样[本品]){_TAG}",
-    re.IGNORECASE,
+    rf"""(.*[\W_])?(uu|p)?id([\W_].*)?      # id, uuid or pid as a word, as in "unit id"
+         |.*(?-i:[^A-Z]I[dD])               # unitId or unitID, but not "lipid" or "ACID"
+         |.*(编号|序号|学号|住院号|病历号)
+         |(sample|样[本品]){_TAG}""",
+    re.IGNORECASE | re.VERBOSE,
 )
+# A column that numbers the rows. NO in capitals is nitric oxide.
 _COUNTER = re.compile(rf"unnamed.*|#|(index|idx|(?-i:[Nn]o)|nr|row|serial|record|case){_TAG}", re.I)
+
+#: How far the rows of one value must agree in class, from 0 for chance to 1 for always. This
+#: allows for about one mislabelled row in nine.
+_LEAST_AGREEMENT = 0.6
+_NEARLY_ALWAYS = 0.9
+#: With fewer values than this, a column may be a category that predicts the class well.
+_MANY_VALUES = 20
 
 
 class Guess(NamedTuple):
@@ -58,7 +74,7 @@ def is_sorted(cells: pd.Series) -> bool:
     return bool(cells.is_monotonic_increasing or cells.is_monotonic_decreasing)
 
 
-def decides(codes: np.ndarray, y: np.ndarray) -> bool:
+def _decides(codes: np.ndarray, y: np.ndarray) -> bool:
     """Say whether each code goes with one value of `y`."""
     has_both = (codes != MISSING) & (y != MISSING)
     if has_both.sum() < 6 or np.ptp(y[has_both]) == 0:
@@ -67,13 +83,40 @@ def decides(codes: np.ndarray, y: np.ndarray) -> bool:
     return len(pd.unique(pairs)) == len(pd.unique(codes[has_both]))
 
 
+def _class_counts(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return how many rows have each value and class, in an array of (values, classes)."""
+    has_both = (codes != MISSING) & (y != MISSING)
+    counts = np.zeros((codes.max() + 1, y.max() + 1))
+    np.add.at(counts, (codes[has_both], y[has_both]), 1)
+    return counts
+
+
+def _agreement(counts: np.ndarray) -> float:
+    """Return how often two rows of one value share a class, from 0 for chance to 1 for always.
+
+    It is 0 unless shuffled labels would agree as well less than once in a thousand times.
+    """
+    counts = counts[counts.sum(axis=1) > 1]
+    sizes = counts.sum(axis=1)
+    if not len(sizes):
+        return 0.0
+    class_shares = counts.sum(axis=0) / sizes.sum()
+    chance = class_shares @ class_shares
+    observed = ((counts * (counts - 1)).sum(axis=1) / (sizes * (sizes - 1))).mean()
+    if observed <= chance:
+        return 0.0
+    # Chernoff's bound, with a trial for each row after its value's first.
+    surprise = (sizes - 1).sum() * (rel_entr(observed, chance) + rel_entr(1 - observed, 1 - chance))
+    return float((observed - chance) / (1 - chance)) if surprise > np.log(1000) else 0.0
+
+
 def _copies_label(codes: np.ndarray, y: np.ndarray, *, gap_is_value: bool) -> bool:
     if codes.max() > y.max():
         return False
     readings = [codes, codes - MISSING] if gap_is_value else [codes]
     for reading in readings:
         is_mostly_filled = (reading[y != MISSING] != MISSING).mean() > 0.5
-        if is_mostly_filled and decides(reading, y) and decides(y, reading):
+        if is_mostly_filled and _decides(reading, y) and _decides(y, reading):
             return True
     return False
 
@@ -120,39 +163,37 @@ def _has_id_name_and_many_values(cells: pd.Series, codes: np.ndarray, y: np.ndar
     if not is_named_as_id(name):
         return False
     n_values = codes.max() + 1
-    if _PERSON.fullmatch(name) or decides(codes, y):
+    if (
+        _PERSON.fullmatch(name)
+        or _decides(codes, y)
+        or _agreement(_class_counts(codes, y)) >= _LEAST_AGREEMENT
+    ):
         return bool(n_values > 3)
     return bool(n_values > min(10, len(cells) / 2))
 
 
 def _marks_cases(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> bool:
     """Say whether a column acts as a patient's number: many values, each with its one class."""
-    has_both = (codes != MISSING) & (y != MISSING)
-    sizes = np.bincount(codes[has_both], minlength=1)  # the rows that have each value
-    is_repeated = sizes > 1
-    class_shares = np.bincount(y[has_both], minlength=1) / max(has_both.sum(), 1)
-    chance = class_shares @ class_shares  # that two rows are of one class
-    chance_of_all = chance ** (sizes - 1).clip(0).sum()  # that every value has one class
-    if is_repeated.sum() < max(8, len(sizes) / 2) or chance_of_all > 1e-3:
+    counts = _class_counts(codes, y)
+    sizes = counts.sum(axis=1)
+    n_repeated = np.count_nonzero(sizes > 1)
+    agreement = _agreement(counts)
+    if n_repeated < max(8, len(sizes) / 2) or agreement < _LEAST_AGREEMENT:
         return False
-
-    counts = np.zeros((len(sizes), len(class_shares)))  # (values, classes)
-    np.add.at(counts, (codes[has_both], y[has_both]), 1)
-    agreeing_pairs = (counts * (counts - 1)).sum(axis=1)
-    all_pairs = sizes * (sizes - 1)
-    agreement = (agreeing_pairs[is_repeated] / all_pairs[is_repeated]).mean()
-    least_agreement = 1 if is_repeated.sum() < 20 else 0.8 + 0.2 * chance
-    if agreement < least_agreement:
-        return False
+    # Cases are listed one by one or measured about equally often, unlike a category's values.
+    is_laid_out = _in_blocks(codes) or sizes.max() <= 2 * np.median(sizes[sizes > 0])
     if not is_numeric_dtype(cells):
-        return True
-    if agreement == 1 and (_in_blocks(codes) or np.ptp(sizes) == 0):
+        return bool(is_laid_out or n_repeated >= _MANY_VALUES or agreement > _NEARLY_ALWAYS)
+    if agreement > _NEARLY_ALWAYS and (_in_blocks(codes) or np.ptp(sizes) == 0):
         return True
 
     # A measurement can determine the class too, but then the class seldom changes as it rises.
+    has_both = (codes != MISSING) & (y != MISSING)
     rising = cells[has_both].groupby(codes[has_both]).first().sort_values().index
     n_changes = np.count_nonzero(np.diff(counts[rising].argmax(axis=1)))
-    return bool(n_changes >= max(2 * len(class_shares), len(rising) * (1 - chance) / 2))
+    class_shares = counts.sum(axis=0) / sizes.sum()
+    changes_by_chance = len(rising) * (1 - class_shares @ class_shares)
+    return bool(n_changes >= max(2 * len(class_shares), changes_by_chance / 2))
 
 
 def _in_blocks(codes: np.ndarray) -> bool:

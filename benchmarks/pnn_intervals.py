@@ -161,7 +161,7 @@ def trial(name, seed):
     split = task.split
     members = store(problem, split.train, choose(problem, split, task.design))
     said = probabilities(members, problem.X[split.test]).argmax(axis=1)
-    scores = held_out_scores(problem.y[split.test], said, split.units[split.test])
+    scores = held_out_scores(problem.y[split.test], said, split.units[split.test], split.gap)
     fresh = task.predict_table
     truth = np.mean(probabilities(members, fresh.X).argmax(axis=1) == fresh.y)
     at_random = scores["accuracy"]

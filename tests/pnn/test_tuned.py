@@ -227,10 +227,10 @@ def test_smote_finds_nothing_in_pure_noise():
 
 
 @pytest.mark.parametrize("search", ["sma-repaired", "gradient"])
-def test_groups_stop_copies_from_vouching_for_one_another(search):
+def test_groups_stop_near_copies_from_vouching_for_one_another(search):
     rng = np.random.default_rng(0)
     groups = np.arange(400) // 4
-    X = rng.normal(size=(100, 3))[groups]
+    X = rng.normal(rng.normal(size=(100, 3))[groups], 1e-6)
     y = rng.integers(2, size=100)[groups]
     assert TunedPNNClassifier(search).fit(X, y).error_ < 0.05
     assert TunedPNNClassifier(search).fit(X, y, groups).error_ > 0.3
@@ -396,8 +396,9 @@ def test_an_install_with_nowhere_to_write_works(tmp_path):
     blocked = tmp_path / "file"
     ignore = shutil.ignore_patterns("__pycache__", "_book")
     shutil.copytree(Path(triptych.__file__).parent, package, ignore=ignore)
-    for path in blocked, package / "__pycache__", package / "pnn" / "__pycache__":
-        path.touch()
+    blocked.touch()
+    for marker in list(package.rglob("__init__.py")):
+        marker.with_name("__pycache__").touch()
     before = set(tmp_path.rglob("*"))
     code = """
 from triptych import pnn
@@ -408,3 +409,57 @@ print(pnn.__file__, model.error_, pnn.kernels.label_steps.stats.cache_path)
     output = python(code, PYTHONPATH=str(tmp_path), NUMBA_OPT="0", **homes)
     assert output.strip() == f"{package / 'pnn' / '__init__.py'} 0.0 None"
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_copies_stay_in_one_fold_unless_they_are_chance_or_the_groups_part_them():
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.normal(size=(80, 4)), (4, 1))
+    y = np.tile(rng.integers(2, size=80), 4)
+    assert TunedPNNClassifier().fit(X, y).error_ > 0.3
+    assert TunedPNNClassifier().fit(X, y, groups=range(320)).error_ < 0.05
+
+    y = rng.integers(4, size=400)
+    relays = np.eye(4)[y] != (rng.random((400, 4)) < 0.03)
+    assert TunedPNNClassifier().fit(relays, y).error_ < 0.12
+
+
+@pytest.mark.parametrize("widths", ["shared", "metric"])
+def test_a_flat_error_gives_the_same_width_whatever_the_seed_and_the_search(widths):
+    y = np.arange(90) % 3
+    X = np.random.default_rng(0).normal(10 * np.eye(3)[y])
+    models = [
+        TunedPNNClassifier(search, widths=widths, random_state=seed).fit(X, y)
+        for seed, search in enumerate(["sma", "sma-repaired", "pso"])
+    ]
+    natural = 1 if widths == "metric" else (4 / 5 / 90) ** (1 / 7)
+    assert [model.sigma_ for model in models] == pytest.approx([natural] * 3)
+    assert all(model.equally_good_[0] < 0.02 and model.equally_good_[1] > 1.5 for model in models)
+
+
+@pytest.mark.parametrize("scaling", [None, "ranks"])
+def test_a_class_that_was_never_seen_is_unfamiliar_and_few_other_rows_are(scaling):
+    rng = np.random.default_rng(0)
+    y = np.arange(3000) % 2
+    X = rng.normal(2 * y[:, None], size=(3000, 4))
+    model = TunedPNNClassifier("grid", scaling=scaling).fit(X[:600], y[:600])
+    assert 0.01 < model.unfamiliar(X[600:]).mean() < 0.07
+    assert model.unfamiliar(X[y == 1] + 6).mean() > 0.95
+
+
+def test_a_row_of_gaps_is_unfamiliar_though_an_imputer_makes_it_typical():
+    from sklearn.impute import SimpleImputer
+
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    model = TunedPNNClassifier("grid", transformer=SimpleImputer()).fit(X, X[:, 0] > 0)
+    assert model.unfamiliar([[np.nan, np.nan], [0, np.nan]]).tolist() == [True, False]
+
+
+def test_storing_other_rows_keeps_the_width_and_changes_what_is_familiar():
+    rng = np.random.default_rng(0)
+    y = np.arange(150) // 50
+    X = rng.normal(8 * y[:, None], size=(150, 2))
+    model = TunedPNNClassifier("grid", widths="metric").fit(X[:100], y[:100])
+    sigma = model.sigma_
+    assert model.unfamiliar(X[100:]).all()
+    model.store(X, y)
+    assert (model.sigma_, model.score(X, y), model.unfamiliar(X).any()) == (sigma, 1, False)

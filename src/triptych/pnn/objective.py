@@ -116,7 +116,8 @@ class CrossValidatedError:
         self._folds: list[_Fold] = []
         self.members: list[tuple[Any, Metric]] = []
         scaled = [self.preparation.scale(_safe_indexing(X, train), y[train]) for train, _ in splits]
-        self.shape = (len(y), scaled[0][1].shape[1])  # the rows, and the inputs made of each
+        n_inputs = np.count_nonzero(np.ptp(scaled[0][1], axis=0))  # that vary
+        self.shape = (len(y), n_inputs)
         if metric:
             metrics = _learn_metrics([rows for _, rows in scaled], y, groups, splits, random_state)
         else:

@@ -171,10 +171,10 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
             width = settle_ties(objective, tuning, self.bounds)
         sigma = width.sigma if width else tuning.sigma
         members = fit_members(objective, rows, labels, sigma)
-        # Ranks would bring a wild value to the edge of the range, where it looks familiar.
-        unranked: Scaling | None = "z-scores" if objective.preparation.scaling else None
-        scaler, scaled = replace(objective.preparation, scaling=unranked).scale(rows, labels)
-        familiarity = Familiarity.of(scaled, objective.folds)
+        scaler = members[0].transformer
+        if objective.preparation.scaling in ("arcsinh", "ranks"):  # which hide a wild value
+            scaler, _ = replace(objective.preparation, scaling="z-scores").scale(rows, labels)
+        familiarity = Familiarity.of(numeric(scaler.transform(rows)), objective.folds)
 
         # Every check has passed, so a refused call has left the estimator as it was.
         validate_data(self, X, skip_check_array=True)

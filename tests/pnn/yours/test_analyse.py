@@ -1,22 +1,30 @@
 """Encoding, tuning and marking on a reader's table."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 from triptych.pnn import PNNClassifier
+from triptych.pnn.tuned import fit_members
 from triptych.pnn.yours.analyse.choice import choose, training_error
-from triptych.pnn.yours.analyse.contest import probabilities
-from triptych.pnn.yours.analyse.scores import half_interval, held_out_scores
-from triptych.pnn.yours.read import Design, hold_out, problem_of_frame
+from triptych.pnn.yours.analyse.contest import leads_over_rivals, probabilities, run_contest, store
+from triptych.pnn.yours.analyse.importance import rank_columns
+from triptych.pnn.yours.analyse.scores import held_out_scores, paired_test
+from triptych.pnn.yours.encoder import Encoder
+from triptych.pnn.yours.read import Design, Split, hold_out, problem_of_frame
 from triptych.tables import read_table
 
 
@@ -25,6 +33,10 @@ def noise(seed, n=80):
     numbers = np.where(rng.random((n, 4)) < 0.1, np.nan, rng.normal(size=(n, 4)))
     table = pd.DataFrame(numbers, columns=list("abcd"))
     return table.assign(text=rng.choice(list("pqrstuvw"), n), label=np.arange(n) * 2 // n)
+
+
+def training_on(problem, train, seed=0, test=None):
+    return Split(train=np.asarray(train), test=test, seed=seed, units=problem.units)
 
 
 def test_the_network_and_its_folds_agree_with_a_scikit_learn_pipeline():
@@ -37,11 +49,11 @@ def test_the_network_and_its_folds_agree_with_a_scikit_learn_pipeline():
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["text"]),
     )
     peer = make_pipeline(steps, PNNClassifier(0.7))
-    error = training_error(problem, np.arange(len(y)))
+    error = training_error(problem, training_on(problem, range(len(y))))
     mistakes = []
     for fit, held in error.splits:
         expected = peer.fit(table.iloc[fit], y[fit]).predict_proba(table.iloc[held])
-        found = probabilities(problem, fit, problem.X[held], error, 0.7)
+        found = probabilities(fit_members(error, problem.X[fit], y[fit], 0.7), problem.X[held])
         assert found == pytest.approx(expected, abs=1e-5)
         mistakes.append((expected.argmax(axis=1) != y[held]).mean())
     assert error([0.7])[0] == pytest.approx(np.mean(mistakes))
@@ -56,8 +68,8 @@ def test_spoiling_the_test_rows_changes_neither_the_error_curve_nor_the_network(
     widths = np.geomspace(0.01, 10, 200)
     answers = []
     for p in problem, spoilt:
-        choice = choose(p, train, Design(search=["grid"], widths="metric"), 0)
-        answers.append([choice.error(widths), probabilities(p, train, problem.X, choice.error, 1)])
+        choice = choose(p, training_on(p, train), Design(search=["grid"], widths="metric"))
+        answers.append([choice.error(widths), probabilities(store(p, train, choice), problem.X)])
     assert all(map(np.array_equal, *answers))
 
 
@@ -67,8 +79,8 @@ def test_noise_scores_chance_despite_sorted_row_numbers_copied_rows_and_a_copied
         table = noise(seed).assign(twin=lambda t: t["label"] + 5).iloc[np.arange(80).repeat(2)]
         problem = problem_of_frame(table.reset_index(drop=True).reset_index(names="n"))
         train, test = hold_out(problem.y, problem.units, 0.3, seed)
-        choice = choose(problem, train, Design(search=["grid"]), seed)
-        shares = probabilities(problem, train, problem.X[test], choice.error, choice.tuning.sigma)
+        choice = choose(problem, training_on(problem, train, seed), Design(search=["grid"]))
+        shares = probabilities(store(problem, train, choice), problem.X[test])
         accuracies.append((shares.argmax(axis=1) == problem.y[test]).mean())
     assert np.mean(accuracies) == pytest.approx(0.5, abs=0.05)  # 2.7 standard errors
 
@@ -85,7 +97,8 @@ def bearings(shared):
 def test_no_load_is_on_both_sides_of_any_split_of_the_bearings(bearings, share):
     problem, load = bearings
     train, test = hold_out(problem.y, problem.units, share, 0)
-    folds = [(train[fit], train[held]) for fit, held in training_error(problem, train).splits]
+    error = training_error(problem, training_on(problem, train))
+    folds = [(train[fit], train[held]) for fit, held in error.folds]
     assert "load_hp" not in problem.columns.features
     assert len(folds) >= 2
     assert not any(set(load[a]) & set(load[b]) for a, b in [(train, test), *folds])
@@ -112,8 +125,70 @@ def test_intervals_cover_the_truth_and_equal_methods_tie_even_if_rows_come_in_gr
         found = held_out_scores(truth, np.where(right, truth, 1 - truth), units)
         gains = right.astype(int) - rival
         inside = [found[f"{s}_low"] <= 0.8 <= found[f"{s}_high"] for s in ("accuracy", "f1")]
-        covered.append([*inside, abs(gains.mean()) <= half_interval(gains, units)])
-    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
+        covered.append([*inside, paired_test(gains, units)[0] > 0.05])
+    *intervals, ties = np.mean(covered, axis=0)
+    assert intervals == pytest.approx([0.95, 0.95], abs=0.035)
+    assert 0.94 <= ties < 1  # an exact test errs less often than its level
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(0, 0), (4, 0), (5, 0), (6, 0), (3, 12), (60, 41)])
+def test_the_paired_test_of_unrelated_rows_is_the_binomial_test(wins, losses):
+    gains = np.repeat([1, -1, 0], [wins, losses, 7])
+    p_value, margin = paired_test(gains, np.arange(len(gains)))
+    expected = binomtest(wins, wins + losses).pvalue if wins + losses else 1
+    assert p_value == pytest.approx(expected)
+    assert (abs(wins - losses) > margin) == (expected <= 0.05)
+
+
+@given(st.lists(st.tuples(st.integers(-1, 1), st.integers(0, 6)), min_size=2, max_size=30))
+def test_the_paired_test_of_related_rows_counts_every_choice_of_signs(rows):
+    gains, units = np.array(rows).T
+    assume(len(set(units)) > 1)
+    totals = np.bincount(units, gains)
+    leads = abs(np.array(list(product([1, -1], repeat=len(totals)))) @ totals)
+    assert paired_test(gains, units)[0] == pytest.approx(np.mean(leads >= abs(gains.sum())))
+
+
+@pytest.fixture(scope="module")
+def corner():
+    """Two classes that x and y alone define, beside two columns of noise, and their contest."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4)), columns=list("axyb"))
+    problem = problem_of_frame(table.assign(label=(table.x > -0.5) & (table.y > -0.5)))
+    train, test = hold_out(problem.y, problem.units, 0.3, 0)
+    split = training_on(problem, train, test=test)
+    return problem, split, run_contest(problem, split, Design(search=["grid"]))
+
+
+def test_the_svm_is_scikit_learns_grid_search_on_the_networks_folds(corner):
+    problem, split, contest = corner
+    encoder = Encoder(problem.is_text, contest.choice.scaling).fit(problem.X[split.train])
+    grid = [{"gamma": [g / 4], "C": [1, 10, 100]} for g in (0.1, 0.3, 1, 3)]
+    peer = GridSearchCV(SVC(), grid, cv=contest.choice.folds)
+    peer.fit(encoder.transform(problem.X[split.train]), problem.y[split.train])
+    expected = peer.predict(encoder.transform(problem.X[split.test]))
+    assert contest.predicted["svm"].tolist() == expected.tolist()
+
+
+def test_four_disagreements_all_one_way_are_a_tie(corner):
+    problem, split, contest = corner
+    truth = problem.y[split.test]
+    predicted = {"grid": truth} | {n: truth ^ (np.arange(len(truth)) < n) for n in (4, 6)}
+    leads = leads_over_rivals(replace(contest, predicted=predicted), truth, np.arange(len(truth)))
+    assert leads["verdict"].to_dict() == {4: "ties", 6: "beats"}
+
+
+def test_the_columns_that_define_the_label_rank_first_and_are_named(corner):
+    importance = rank_columns(*corner)
+    assert sorted(importance.falls.index[:2]) == sorted(importance.defining) == ["x", "y"]
+    assert importance.falls.iloc[1] > 0.1 > 5 * importance.falls.iloc[2]
+
+
+def test_no_column_defines_a_label_that_is_noise():
+    problem = problem_of_frame(noise(0))
+    train, test = hold_out(problem.y, problem.units, 0.3, 0)
+    split = training_on(problem, train, test=test)
+    contest = run_contest(problem, split, Design(search=["grid"], widths="shared"))
+    assert rank_columns(problem, split, contest).defining == []
 
 
 def test_a_bound_moves_out_unless_the_reader_set_it():
@@ -122,8 +197,10 @@ def test_a_bound_moves_out_unless_the_reader_set_it():
     table = pd.DataFrame(rng.normal(0.4 * y, 1, (4, 200)).T).assign(label=y)  # the best σ is over 2
     problem = problem_of_frame(table)
     design = Design(search=["grid"], widths="shared")
-    free = choose(problem, np.arange(200), design, 0).tuning
-    fixed = choose(problem, np.arange(200), replace(design, bounds=[0.01, 0.02]), 0).tuning
+    free = choose(problem, training_on(problem, range(200)), design).tuning
+    fixed = choose(
+        problem, training_on(problem, range(200)), replace(design, bounds=[0.01, 0.02])
+    ).tuning
     assert free.bounds == (0.01, 20)
     assert 1.01 * free.bounds[0] < free.sigma < free.bounds[1] / 1.01
     assert fixed.bounds == (0.01, 0.02)

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from triptych import InputError
-from triptych.pnn.yours.analyse import contest
+from triptych.pnn.yours.analyse import rivals
 
-FULL_FOREST = contest.TREES
+FULL_FOREST = rivals.TREES
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_skewed_columns_need_no_option(run):
 
 
 def test_a_workbooks_test_sheet_is_the_test(run, monkeypatch):
-    monkeypatch.setattr(contest, "TREES", FULL_FOREST)
+    monkeypatch.setattr(rivals, "TREES", FULL_FOREST)
     claims = run("two_sheets.xlsx", test_sheet="测试集", repeats=2)
     assert claims["n_test"] == 30
     # Seeds that agree do not make a lead of a row or two significant.

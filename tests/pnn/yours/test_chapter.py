@@ -12,6 +12,7 @@ from bs4 import BeautifulSoup
 
 from triptych import InputError
 from triptych.pnn.evaluation import margin
+from triptych.pnn.simulated import Recordings
 from triptych.pnn.yours import analyse, answer, read
 from triptych.pnn.yours.read.sample import apples
 from triptych.runner import catalogue
@@ -114,14 +115,35 @@ def test_a_test_table_and_a_labelled_predict_table_are_scored(run, mine, tmp_pat
         assert claims[claim] == pytest.approx((said["predicted"] == new["it's"]).mean())
 
 
-@pytest.mark.parametrize("fixed_test", [False, True])
-def test_the_lines_of_python_rebuild_the_network(run, mine, tmp_path, capsys, fixed_test):
-    pd.read_csv(mine).head(50).assign(z=0).to_csv(tmp_path / "t.csv", index=False)
-    test = tmp_path / "t.csv" if fixed_test else None
-    claims = run(table=mine, test=test, label="it's", widths="metric", seed=3)
+@pytest.mark.parametrize("option", [None, "test", "predict", "blocks"])
+def test_the_script_gives_the_accuracy_and_the_labels_by_name(run, tmp_path, capsys, option):
+    table = apples(0, n_rows=150)
+    if option == "blocks":
+        X, y = Recordings().windows(60, 0.9, np.random.default_rng(0))
+        table = pd.DataFrame(X).add_prefix("x").assign(variety=np.array(list("zbya"))[y])
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    apples(1, n_rows=100).to_csv(tmp_path / "other.csv", index=False)
+    second = {option: tmp_path / "other.csv"} if option in ("test", "predict") else {}
+    claims = run(table=tmp_path / "mine.csv", seed=3, **second)
+    assert (claims["split_used"] == "blocks") == (option == "blocks")
     with chdir(tmp_path):
-        runpy.run_path("out/model.py")
-    assert float(capsys.readouterr().out) == pytest.approx(claims["accuracy"])
+        names = runpy.run_path("out/model.py")
+    accuracy, labels = capsys.readouterr().out.splitlines()
+    assert float(accuracy) == pytest.approx(claims["accuracy"])
+    assert names["model"].sigma_ == pytest.approx(claims["sigma"])
+    assert labels == repr(pd.read_csv(tmp_path / "out/predictions.csv")["predicted"].tolist())
+
+
+def test_unfamiliar_rows_are_flagged_and_counted(run, tmp_path):
+    table = apples(0)
+    table.to_csv(tmp_path / "mine.csv", index=False)
+    new = table.dropna().head(3).assign(weight=lambda t: t.weight * [1, 10, 1])
+    new.loc[new.index[2], new.columns[1:]] = None  # an id, and nothing else
+    new.to_csv(tmp_path / "new.csv", index=False)
+    options = {"search": ["grid"], "scaling": "ranks"}  # under which no value is far
+    claims = run(table=tmp_path / "mine.csv", predict=tmp_path / "new.csv", **options)
+    said = pd.read_csv(tmp_path / "out/predictions.csv")
+    assert (said["unfamiliar"].tolist(), claims["n_unfamiliar"]) == ([False, True, True], 2)
 
 
 @pytest.mark.parametrize("name", ["held_out", "test_table"])
@@ -176,8 +198,7 @@ def test_the_saved_files_and_the_claims_name_the_readers_files_but_not_their_fol
     names = [claims[f"{option}_name"] for option in files]
     assert names == ["my-table.csv", "my-test.csv", "my-predict.csv"]
     script = (tmp_path / "out/model.py").read_text("utf-8")
-    assert "read_problem('my-table.csv'" in script
-    assert "read_new_rows('my-test.csv'" in script
+    assert "table='my-table.csv', test='my-test.csv', predict='my-predict.csv'" in script
     assert "client" not in str(claims)
     for saved in (tmp_path / "out").iterdir():
         assert b"client" not in saved.read_bytes(), saved.name

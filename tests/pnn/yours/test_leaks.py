@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from triptych.pnn.yours.analyse.choice import training_error
 from triptych.pnn.yours.analyse.scores import beats_chance
 from triptych.pnn.yours.encoder import Encoder
-from triptych.pnn.yours.read import hold_out, problem_of_frame
+from triptych.pnn.yours.read import Split, hold_out, problem_of_frame
 from triptych.pnn.yours.read.labels import class_names
 
 CASES = 40
@@ -36,6 +36,16 @@ def patients(name, spell, shuffled=False):
     return make
 
 
+def mislabelled(make, n_wrong, n_cases=CASES):
+    def spoil(rng):
+        table = make(rng).head(n_cases * VISITS).sample(frac=1, random_state=rng)
+        wrong = table.index[:n_wrong]
+        table.loc[wrong, "class"] = 1 - table.loc[wrong, "class"]
+        return table
+
+    return spoil
+
+
 def one_hot(rng, on=1, off=0):
     y = rng.permutation(150) % 2
     table = pd.DataFrame(rng.normal(size=(150, 4)), columns=list("abcd"))
@@ -57,6 +67,8 @@ FORMS = {
     "text ids under any name": patients("transformer", "T-{}".format, shuffled=True),
     "long numbers under any name": patients("Gerät", lambda n: 80_000 + 7919 * n % 10_007),
     "numbers under any name, shuffled": patients("设备", int, shuffled=True),
+    "few text ids, one row mislabelled": mislabelled(patients("unit", "T{}".format), 1, 15),
+    "numbers under any name, ten mislabelled": mislabelled(patients("unit", int), 10),
     "one-hot": one_hot,
     "one-hot words": lambda rng: one_hot(rng, "TRUE", "FALSE"),
     "one-hot ticks": lambda rng: one_hot(rng, "x", None),
@@ -84,7 +96,10 @@ def test_no_patient_is_on_both_sides_of_a_fold():
     table = FORMS["text ids, shuffled"](np.random.default_rng(0))
     problem = problem_of_frame(table)
     who = table["Subject"].to_numpy()
-    for stored, held in training_error(problem, np.arange(len(who))).splits:
+    rows = np.arange(len(who))
+    for stored, held in training_error(
+        problem, Split(train=rows, test=rows, seed=0, units=problem.units)
+    ).splits:
         assert not set(who[stored]) & set(who[held])
 
 

@@ -1,4 +1,7 @@
-"""Noticing rows that come in tight clumps, as shuffled repeats of one measurement do."""
+"""Noticing rows that come in clumps, as shuffled windows or repeated measurements do.
+
+Nothing in such a table says which rows belong together, so this control can only warn.
+"""
 
 from typing import Any
 
@@ -9,22 +12,27 @@ from triptych.pnn.controls.oversampling import fine_columns
 from triptych.pnn.neighbours import nearest_rows, standardised
 
 _RANKS = np.array([1, 2, 4, 8, 16, 32, 64])  # of the neighbours whose distances are compared
-_SAMPLE = 400
 _FEWEST_RANKS = 5
-#: Of the tables in benchmarks/pnn_accuracy.py, only spambase and vowel leap by more than this.
-_LEAP = 1.9
+_VOTERS = 25
+_SAMPLE = 1000
+
+# These were set on the generators of benchmarks/pnn_intervals.py, and on pnn_accuracy.py's tables.
+_GREAT_LEAP = 2.5
+_SLIGHT_LEAP = 1.05
+_LEAST_LEAD = 0.05
 
 
-def has_clumps(X: Any) -> bool:
-    """Say whether a typical row has a few neighbours that are far nearer than the rest.
+def has_clumps(X: Any, y: Any) -> bool:
+    """Say whether a typical row has a few neighbours that are much nearer than the rest.
 
     Among independent rows, the distance grows by about the same factor whenever twice as many
     neighbours are taken in. In a clump it leaps, on reaching the clump's edge. The control is
-    that factor among the far neighbours.
+    that factor among the far neighbours. A slight leap counts if the nearest row also gives the
+    class better than a vote of many does, which is how a clump flatters a score.
 
     >>> rng = np.random.default_rng(0)
     >>> cases = rng.normal(size=(300, 5))
-    >>> has_clumps(cases), has_clumps(rng.normal(cases.repeat(3, axis=0), 0.1))
+    >>> has_clumps(cases, [0] * 300), has_clumps(rng.normal(cases.repeat(3, 0), 0.1), [0] * 900)
     (False, True)
     """
     X = fine_columns(np.asarray(X, dtype=float))
@@ -32,11 +40,19 @@ def has_clumps(X: Any) -> bool:
         return False
     distinct = pd.DataFrame(X).drop_duplicates()
     rows = standardised(distinct.rank().to_numpy())
+    labels, _ = pd.factorize(np.asarray(y)[distinct.index])
     ranks = _RANKS[len(rows) / 2 > _RANKS]
     if len(ranks) < _FEWEST_RANKS:
         return False
-    sample = rows[np.random.default_rng(0).permutation(len(rows))[:_SAMPLE]]
-    neighbours = nearest_rows(sample, rows, ranks[-1] + 1)[:, ranks]
-    distances = np.linalg.norm(rows[neighbours] - sample[:, None], axis=2).clip(1e-300)
-    growth = np.diff(np.median(np.log(distances), axis=0))
-    return bool(growth[:-1].max() > _LEAP * growth[-1])
+
+    sample = np.random.default_rng(0).permutation(len(rows))[:_SAMPLE]
+    neighbours = nearest_rows(rows[sample], rows, 1 + max(ranks[-1], _VOTERS))
+    distances = np.linalg.norm(rows[neighbours[:, ranks]] - rows[sample, None], axis=2)
+    growth = np.diff(np.median(np.log(distances.clip(1e-300)), axis=0))
+    leap = growth[:-1].max() / max(growth[-1], 1e-9)
+
+    votes = labels[neighbours[:, 1 : 1 + _VOTERS]]
+    by_nearest = np.mean(votes[:, 0] == labels[sample])
+    by_vote = np.mean([np.bincount(row).argmax() for row in votes] == labels[sample])
+    least_lead = max(_LEAST_LEAD, 1.5 / np.sqrt(len(sample)))  # or two standard errors
+    return bool(leap > _GREAT_LEAP or (leap > _SLIGHT_LEAP and by_nearest - by_vote > least_lead))

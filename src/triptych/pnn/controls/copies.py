@@ -119,8 +119,8 @@ def _pasted_rows(patterns: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """
     alike = pd.Series(patterns).groupby([patterns, labels])
     counts = alike.size()
-    # Equal counts are a designed experiment's, and a few counts may share a factor by chance.
-    is_telling = counts.nunique() > 1 and len(counts) >= 6
+    # A few counts may share a factor by chance, or be equal because an experiment was designed so.
+    is_telling = len(counts) > 12 or (len(counts) >= 6 and counts.nunique() > 1)
     times_pasted = np.gcd.reduce(counts) if is_telling else 1
     original = alike.cumcount() // times_pasted
     return _numbered(alike.ngroup() * len(patterns) + original)

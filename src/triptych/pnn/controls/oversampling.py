@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.05
 _TIMES_CHANCE = 8
 _FEWEST_ROWS = 10  # in a class that can be judged
 
-_NEIGHBOURS = 24
+_NEIGHBOURS = 20  # and two more for each column, since distances then differ less
 _SAMPLE = 200  # rows of a class on which it is first judged
 _NUDGE = 0.5  # of the way to the middle of a row's three farthest neighbours
 _TWIN = 0.15  # of the usual distance to a nearest neighbour
@@ -109,9 +109,9 @@ def _bends(
     rows: np.ndarray, queries: np.ndarray, *, places: np.ndarray, nudge: float = 0.0
 ) -> np.ndarray:
     """Return the bend of each of the rows numbered `queries`, whose `places` are their order."""
-    count = min(_NEIGHBOURS, len(rows) - 1)
+    count = min(_NEIGHBOURS + 2 * rows.shape[1], len(rows) - 1)
     bends = []
-    for part in np.array_split(queries, 1 + len(queries) // 2000):
+    for part in np.array_split(queries, 1 + len(queries) // _SAMPLE):
         neighbours = nearest_rows(rows[part], rows, count + 1)[:, 1:]
         arms = rows[neighbours] - rows[part, None]  # (queries, neighbours, columns)
         lengths = np.linalg.norm(arms, axis=2).clip(1e-300)

@@ -65,7 +65,10 @@ def run_contest(problem: Problem, split: Split, design: Design) -> Contest:
 
     truth = problem.y[split.test]
     units = split.units[split.test]
-    scores = {method: held_out_scores(truth, labels, units) for method, labels in predicted.items()}
+    scores = {
+        method: held_out_scores(truth, labels, units, split.gap)
+        for method, labels in predicted.items()
+    }
     members, shares = ask(choice.widths, choice.width.sigma)
     return Contest(
         choice=choice,

@@ -5,6 +5,9 @@ import pandas as pd
 from scipy import stats
 
 _Z = stats.norm.ppf(0.975)
+#: The independent rows that a stretch of one gap is worth, at most. With this value, 95% to 97% of
+#: intervals held on 120 simulated recordings, against 92% with no limit.
+_ROWS_PER_GAP = 1.5
 _LEVEL = 0.05  # of the paired test
 _SHUFFLES = 2000
 _SIGNIFICANCE = 0.01  # of the test against shuffled labels
@@ -20,25 +23,27 @@ def wilson(share: float, count: float) -> tuple[float, float]:
 
 
 def held_out_scores(
-    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray
+    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray, gap: int = 1
 ) -> dict[str, float]:
     """Return accuracy and macro-F1, each with its interval. Rows of one unit may be related.
 
     Leaving out each unit in turn (the jackknife) gives a score's variance, and so the number of
     independent rows that the test is worth. For the accuracy of unrelated rows, it is their number.
+    A few blocks of a recording can agree by chance, so its `gap` also limits that worth.
     """
     units = _numbered(units)
     n_rows = len(units)
     n_units = units.max() + 1
     # A variance from a few units is itself uncertain, as Student's t allows for.
     discount = (_Z / stats.t.ppf(0.975, n_units - 1)) ** 2 if n_units < n_rows else 1
+    most_rows = max(1, min(n_rows, _ROWS_PER_GAP * n_rows / gap))
 
     scores = {}
     for name, values in _jackknife(truth, predicted, units).items():
         score = values[-1]
         variance = values[:-1].var() * (n_units - 1) ** 2 / n_units
         effective_rows = discount * score * (1 - score) / variance if variance > 1e-18 else n_units
-        low, high = wilson(score, np.clip(effective_rows, 1, n_rows))
+        low, high = wilson(score, np.clip(effective_rows, 1, most_rows))
         scores[name] = score
         scores[f"{name}_low"] = low
         scores[f"{name}_high"] = high

@@ -51,7 +51,8 @@ def find_dependence(
         order=order,
         in_blocks=in_blocks,
         is_gap_short=in_blocks and order.is_alike and outruns_gap(problem.y[leaders], order.gap),
-        has_clumps=not order.is_related and controls.has_clumps(numbers[leaders]),
+        has_clumps=not order.is_related
+        and controls.has_clumps(numbers[leaders], problem.y[leaders]),
     )
 
 
@@ -95,7 +96,7 @@ def split_at(
         _, first_of_block = np.unique(block, return_index=True)
         block_of_unit = block[np.searchsorted(leaders, firsts)]
         units[rows] = units[rows[leaders[first_of_block]]][block_of_unit[unit]]
-    return Split(train=train, test=test, seed=seed, units=units, folds=folds)
+    return Split(train=train, test=test, seed=seed, units=units, folds=folds, gap=gap)
 
 
 def split_rows_at_random(problem: Problem, share: float, seed: int) -> Split:

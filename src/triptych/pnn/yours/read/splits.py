@@ -19,6 +19,8 @@ class Split:
     units: np.ndarray
     #: A number of random folds, or each fold's training and held-out rows as places in `train`.
     folds: int | list[tuple[np.ndarray, np.ndarray]] = N_FOLDS
+    #: How many rows apart two rows of a class must be to be unrelated.
+    gap: int = 1
 
     @property
     def groups(self) -> np.ndarray:

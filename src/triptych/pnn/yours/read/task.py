@@ -86,10 +86,10 @@ def read_task(
         problem, train, test = with_test(problem, test_table)
 
     dependence = find_dependence(problem, split, keep_oversampled=selection.keep_oversampled)
-    if dependence.in_blocks and problem.origin.ties != problem.origin.firm_ties:
+    if dependence.order.is_related and problem.origin.ties != problem.origin.firm_ties:
         # Overlapping windows share their peak value, which then only looks like an identifier.
         problem = problem.with_firm_ties()
-        dependence = find_dependence(problem, "blocks", keep_oversampled=selection.keep_oversampled)
+        dependence = find_dependence(problem, split, keep_oversampled=selection.keep_oversampled)
     seeds = range(seed, seed + repeats)
     random_split = None
     if test_table is None:

@@ -174,7 +174,7 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
         scaler = members[0].transformer
         if objective.preparation.scaling in ("arcsinh", "ranks"):  # which hide a wild value
             scaler, _ = replace(objective.preparation, scaling="z-scores").scale(rows, labels)
-        familiarity = Familiarity.of(numeric(scaler.transform(rows)), objective.folds)
+        familiarity = Familiarity.of(numeric(scaler.transform(rows)), labels, objective.folds)
 
         # Every check has passed, so a refused call has left the estimator as it was.
         validate_data(self, X, skip_check_array=True)
@@ -202,7 +202,7 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
         rows, labels = checked_table(X, y, self.transformer)
         learnt = [(m.transformer, m.metric) for m in self.members_ if m.metric is not None]
         members = _store(self._preparation, learnt, rows, labels, self.sigma_, self.priors)
-        self._familiarity = self._familiarity.storing(self._for_distances(rows))
+        self._familiarity = self._familiarity.storing(self._for_distances(rows), labels)
         self._set_members(members)
         return self
 
@@ -221,7 +221,7 @@ class TunedPNNClassifier(ClassifierMixin, BaseEstimator):
         """Return whether each row is empty or unlike every stored row, so its label is a guess.
 
         A row is unlike them if it is farther from the nearest than 95% of the rows that were held
-        out in cross-validation were.
+        out in cross-validation were, after allowing for the classes' covariance and spread.
         """
         rows = self._checked(X)
         is_far = self._familiarity.unfamiliar(self._for_distances(rows))

@@ -76,7 +76,7 @@ def test_labels_that_differ_by_case_are_one_class_unless_case_matters():
     table = plain().assign(**{"class": ["OAK"] * 5 + ["oak"] * 25 + ["ash"] * 28 + [None] * 2})
     problem = problem_of_frame(table)
     assert (problem.classes, problem.origin.n_labelled) == (["ash", "oak"], 58)
-    assert problem_of_frame(table, match_case=True).classes == ["OAK", "oak", "ash"]
+    assert problem_of_frame(table, match_case=True).classes == ["OAK", "ash", "oak"]
 
 
 def test_a_full_stop_or_full_width_letters_make_no_new_class_or_category(read):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from triptych.pnn.controls.neighbours import nearest_rows, standardised
 from triptych.pnn.controls.oversampling import fine_columns
-from triptych.pnn.neighbours import nearest_rows, standardised
 
 _RANKS = np.array([1, 2, 4, 8, 16, 32, 64])  # of the neighbours whose distances are compared
 _FEWEST_RANKS = 5
@@ -18,7 +18,7 @@ _SAMPLE = 1000
 
 # These were set on the generators of benchmarks/pnn_intervals.py, and on pnn_accuracy.py's tables.
 _GREAT_LEAP = 2.5
-_SLIGHT_LEAP = 1.05
+_SLIGHT_LEAP = 1.2
 _LEAST_LEAD = 0.05
 
 

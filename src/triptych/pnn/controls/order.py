@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from triptych.pnn.neighbours import nearest_rows
+from triptych.pnn.controls.neighbours import nearest_rows
 
 # These thresholds were set on simulated recordings and on the tables of benchmarks/pnn_accuracy.py.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from triptych.pnn.controls.copies import row_hashes
-from triptych.pnn.neighbours import nearest_rows, standardised
+from triptych.pnn.controls.neighbours import nearest_rows, standardised
 
 #: The bends that may count as straight. Rounding bends a line, so the largest is used at which
 #: no more than `_BY_CHANCE` of the rows would pass by chance.

@@ -132,8 +132,9 @@ def _predict(task: Task, contest: Contest) -> Predictions:
 
     # Distances are in z-scores, since ranks or a metric could hide a wild value.
     encoder = Encoder(problem.is_text).fit(problem.X[train])
-    familiarity = Familiarity.of(encoder.transform(problem.X[train]), contest.choice.folds)
-    familiarity = familiarity.storing(encoder.transform(problem.X[stored]))
+    trained = encoder.transform(problem.X[train])
+    familiarity = Familiarity.of(trained, problem.y[train], contest.choice.folds)
+    familiarity = familiarity.storing(encoder.transform(problem.X[stored]), problem.y[stored])
     parts = np.array_split(X, 1 + len(X) // _CHUNK)
     is_far = np.concatenate([familiarity.unfamiliar(encoder.transform(part)) for part in parts])
     return Predictions(probabilities=shares, is_unfamiliar=is_far | problem.is_empty(X))

@@ -19,9 +19,6 @@ def nearest_rows(queries: np.ndarray, stored: np.ndarray, count: int) -> np.ndar
     for start in range(0, len(queries), step):
         # Half the squared distance, less a term that is the same for every stored row.
         farness = half_norms - (queries[start : start + step] - centre) @ stored.T
-        if count == 1:  # several times as fast
-            found.append(farness.argmin(axis=1)[:, None])
-            continue
         nearest = np.argpartition(farness, count - 1, axis=1)[:, :count]
         ranking = np.take_along_axis(farness, nearest, axis=1).argsort(axis=1, kind="stable")
         found.append(np.take_along_axis(nearest, ranking, axis=1))

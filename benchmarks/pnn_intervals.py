@@ -4,18 +4,15 @@ Each generator returns a table as a reader would save it, and fresh rows from ne
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
-from record import record
+from record import one_thread_each, record
 from scipy.signal import lfilter
 
-from triptych.cores import count_cores
 from triptych.pnn.simulated import Recordings
 from triptych.pnn.yours import read
 from triptych.pnn.yours.analyse.choice import choose
@@ -194,7 +191,7 @@ def summary(name, trials):
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(count_cores(), get_context("spawn")) as pool:
+    with one_thread_each() as pool:
         rows = []
         for name in GENERATORS:
             trials = pd.DataFrame(pool.map(trial, [name] * len(SEEDS), SEEDS))

@@ -2,16 +2,21 @@
 
 import csv
 import json
+import os
 import platform
 import re
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from datetime import date
 from importlib import metadata
+from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
-from triptych.cores import count_cores
+from triptych.cores import ONE_THREAD, count_cores
 from triptych.runner.catalogue import versions
 
 #: Other people's data, which may not be redistributed.
@@ -22,6 +27,17 @@ def true_layout(folder):
     """Return the rows of names in the answer that lies beside a folder of outside pieces."""
     with folder.with_suffix(".truth.csv").open(encoding="utf-8") as file:
         return list(csv.reader(file))
+
+
+@contextmanager
+def one_thread_each():
+    """Yield a pool with a process on each core, for work that is not timed."""
+    cores = count_cores()
+    with (
+        patch.dict(os.environ, ONE_THREAD),
+        ProcessPoolExecutor(cores, get_context("spawn")) as pool,
+    ):
+        yield pool
 
 
 def timed(function, repeats=5):

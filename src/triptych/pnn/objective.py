@@ -116,7 +116,7 @@ class CrossValidatedError:
         self._folds: list[_Fold] = []
         self.members: list[tuple[Any, Metric]] = []
         scaled = [self.preparation.scale(_safe_indexing(X, train), y[train]) for train, _ in splits]
-        n_inputs = np.count_nonzero(np.ptp(scaled[0][1], axis=0))  # that vary
+        n_inputs = int(np.count_nonzero(np.ptp(scaled[0][1], axis=0)))  # that vary
         self.shape = (len(y), n_inputs)
         if metric:
             metrics = _learn_metrics([rows for _, rows in scaled], y, groups, splits, random_state)

@@ -221,7 +221,7 @@ def _remark_on_predictions(text: Passage, results: Results) -> None:
         )
     text.add(
         f"{'Test rows' if files.predict_file is None else 'Of those, rows'} that are unfamiliar, "
-        "so that their labels are guesses: {n_unfamiliar:,}. Up to one ordinary row in twenty is.",
+        "so that their labels are guesses: {n_unfamiliar:,}. By chance, about one in twenty is.",
         n_unfamiliar=is_unfamiliar.sum(),
     )
     if results.predict_score is not None:

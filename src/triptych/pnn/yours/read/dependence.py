@@ -1,11 +1,12 @@
 """What the controls find on a reader's table, and the splits that follow from that."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from triptych import InputError
+from triptych.errors import check_choice
 from triptych.pnn import controls
 from triptych.pnn.controls.order import blocks, hold_out_stretch, outruns_gap
 from triptych.pnn.yours import related
@@ -27,10 +28,21 @@ class Dependence:
     has_clumps: bool  # which nothing that was found explains
 
 
-def find_dependence(
+def examine(
     problem: Problem, splitting: Splitting, *, keep_oversampled: bool
-) -> Dependence:
-    """Run the controls. The rows of a test table, which come last, have no say about order."""
+) -> tuple[Problem, Dependence]:
+    """Run the controls, and return the problem with only the ties that they leave standing."""
+    check_choice("split", splitting, get_args(Splitting))
+    dependence = _find_dependence(problem, splitting, keep_oversampled)
+    if dependence.order.is_related and problem.origin.ties != problem.origin.firm_ties:
+        # Overlapping windows share their peak value, which then only looks like an identifier.
+        problem = problem.with_firm_ties()
+        dependence = _find_dependence(problem, splitting, keep_oversampled)
+    return problem, dependence
+
+
+def _find_dependence(problem: Problem, splitting: Splitting, keep_oversampled: bool) -> Dependence:
+    """Run each control. The rows of a test table, which come last, have no say about order."""
     numbers = problem.X[:, ~np.array(problem.is_text)]
     is_oversampled = controls.find_oversampled(numbers, problem.y)
     copies = problem.origin.copies
@@ -39,21 +51,35 @@ def find_dependence(
         is_oversampled[:n_own] |= copies.balancing(problem.y[:n_own])
     usable = np.flatnonzero(keep_oversampled | ~is_oversampled)
 
-    # Rows that are tied stay together anyway, so one stands for each unit.
     genuine = np.flatnonzero(~is_oversampled[:n_own])
-    _, firsts = np.unique(problem.units[genuine], return_index=True)
-    leaders = genuine[np.sort(firsts)]
+    leaders = _first_of_each(problem.units, genuine)
     order = controls.find_order(problem.X[leaders], problem.y[leaders])
     in_blocks = splitting == "blocks" or (splitting == "auto" and order.is_related)
+    # A measurement that ties rows, such as a peak that windows share, ties only part of a clump.
+    if _is_tied_by_a_measurement(problem):
+        unexplained = _first_of_each(problem.origin.firm_units, genuine)
+    else:
+        unexplained = leaders
+    has_clumps = controls.has_clumps(numbers[unexplained], problem.y[unexplained])
     return Dependence(
         is_oversampled=is_oversampled,
         usable=usable,
         order=order,
         in_blocks=in_blocks,
         is_gap_short=in_blocks and order.is_alike and outruns_gap(problem.y[leaders], order.gap),
-        has_clumps=not order.is_related
-        and controls.has_clumps(numbers[leaders], problem.y[leaders]),
+        has_clumps=has_clumps and not order.is_related,
     )
+
+
+def _first_of_each(units: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return one row to stand for each unit, whose rows stay together in any case."""
+    _, firsts = np.unique(units[rows], return_index=True)
+    return rows[np.sort(firsts)]
+
+
+def _is_tied_by_a_measurement(problem: Problem) -> bool:
+    is_tie = np.isin(list(problem.columns.features), problem.origin.ties.followed)
+    return bool((problem.X[:, is_tie] % 1 > 0).any())
 
 
 def split_table(problem: Problem, dependence: Dependence, share: float, seed: int) -> Split:

@@ -11,7 +11,7 @@ from triptych.pnn.yours.problem import Problem, problem_of
 from triptych.pnn.yours.read.dependence import (
     Dependence,
     Splitting,
-    find_dependence,
+    examine,
     split_at,
     split_rows_at_random,
     split_table,
@@ -85,11 +85,7 @@ def read_task(
         test_table = read_new_rows(files.test_file, problem, files.test_sheet, "test_sheet")
         problem, train, test = with_test(problem, test_table)
 
-    dependence = find_dependence(problem, split, keep_oversampled=selection.keep_oversampled)
-    if dependence.order.is_related and problem.origin.ties != problem.origin.firm_ties:
-        # Overlapping windows share their peak value, which then only looks like an identifier.
-        problem = problem.with_firm_ties()
-        dependence = find_dependence(problem, split, keep_oversampled=selection.keep_oversampled)
+    problem, dependence = examine(problem, split, keep_oversampled=selection.keep_oversampled)
     seeds = range(seed, seed + repeats)
     random_split = None
     if test_table is None:

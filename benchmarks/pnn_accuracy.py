@@ -231,9 +231,7 @@ if __name__ == "__main__":
             "Every other table of up to 6,000 rows in KEEL's balanced set": compared(
                 groups[2], scores
             ),
-            "Probabilities: mean over the tables ± standard deviation over the splits": probability_rows(
-                scores
-            ),
+            "Probabilities: mean over tables ± deviation over splits": probability_rows(scores),
             "Rows flagged as unfamiliar, per cent: mean (range) with each class withheld in turn": [
                 unfamiliar(name, problems[name]) for name in WITHHELD
             ],

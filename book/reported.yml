@@ -234,6 +234,15 @@
   rule: {about: "the two networks give exactly the same probabilities", equals: exactly the same}
   ours: "A network grown in thirty batches gives {growth} probabilities as one fitted at once"
 
+- chapter: pnn/experiments
+  section: "1.1"
+  figure: A PNN costs far less to train than a support vector machine or a back-propagation network.
+  claim: pnn_fit_ms
+  exhibit: speed
+  ours: "One fit takes {pnn_fit_ms:,.1f} ms, against {svm_fit_ms:,.1f} and {mlp_fit_ms:,.1f}; with tuning, {pnn_tuning_ms:,.0f} ms against {svm_tuning_ms:,.0f} and {mlp_tuning_ms:,.0f}. Tuned, it scores {pnn_tuned_accuracy:.1f}%, against {svm_tuned_accuracy:.1f}% and {mlp_tuned_accuracy:.1f}%"
+  verdict: not checkable
+  note: Time depends on the machine and the code, so we rest no verdict on it. Ours are for 1,000 rows of Spambase on one thread, and each classifier is tuned over four settings on the same folds.
+
 - chapter: pnn/network
   section: "1.2"
   figure: Test accuracy has a single peak over σ.

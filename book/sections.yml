@@ -32,6 +32,7 @@
 - {section: "6.5", topic: Three diagnostic plots, chapter: peaks/methods, exhibits: [histograms, error-map]}
 
 - {section: "1.1", topic: "The PNN's four layers, and learning by adding a sample", chapter: pnn/network, exhibits: [layers, learning]}
+- {section: "1.1", topic: "The cost of training, beside an SVM and a back-propagation network", chapter: pnn/experiments, exhibits: [speed], note: "We time tuning and prediction too, since a PNN puts off its work until then."}
 - {section: "1.2", topic: "The width, between memorising and blurring", chapter: pnn/network, exhibits: [regions, underflow], note: "Underflow can produce a climb like the one that the source puts down to overfitting."}
 - {section: "1.3", topic: "Trial and error, and grid search", chapter: pnn/experiments, exhibits: [record, steps]}
 - {section: "2.1", topic: "From a foraging mould to a search", chapter: pnn/slime-mould, exhibits: [moves, path]}

@@ -162,27 +162,29 @@ def test_search_puts_the_right_page_near_the_top(address, tab, query, page):
 
 
 @pytest.mark.parametrize("name", [name for name in CHAPTERS if not name.endswith("yours")])
-def test_the_keyboard_moves_a_slider_through_every_frame_offline_on_a_phone(site, browser, name):
+def test_the_keyboard_moves_each_slider_through_its_frames_offline_on_a_phone(site, browser, name):
     tab = browser.new_page(viewport={"width": 400, "height": 800}, offline=True)
     tab.goto((site / "notebooks" / f"{name}.html").as_uri())
     notebook = catalogue.read(catalogue.chapter_path(name))
-    [said] = [s for s in catalogue.statements(notebook.cells) if s.slider]
-    figure = tab.locator("figure:has(input[type=range])")
-    caption, picture = figure.locator(".caption-text"), figure.locator("img")
-    assert [caption.inner_text()] == plain(said.markdown)
-    slider = figure.get_by_role("slider", name=said.slider["label"])
-    slider.press("Home")
-    seen = []
-    for template in said.slider["templates"]:
-        assert [caption.inner_text()] == plain(said.fill(template))
-        assert picture.evaluate("async i => (await i.decode(), i.naturalWidth)") > 400
-        seen.append((caption.inner_text(), picture.get_attribute("src")))
-        slider.press("ArrowRight")
-    captions, pictures = map(set, zip(*seen, strict=True))
-    assert len(captions) == len(seen) and len(pictures) >= 7
+    sliders = [said for said in catalogue.statements(notebook.cells) if said.slider]
+    figures = tab.locator("figure:has(input[type=range])")
+    assert figures.count() == len(sliders) > 0
+    for figure, said in zip(figures.all(), sliders, strict=True):
+        caption, picture = figure.locator(".caption-text"), figure.locator("img")
+        assert [caption.inner_text()] == plain(said.markdown)
+        slider = figure.get_by_role("slider", name=said.slider["label"])
+        slider.press("Home")
+        seen = []
+        for template in said.slider["templates"]:
+            assert [caption.inner_text()] == plain(said.fill(template))
+            assert picture.evaluate("async i => (await i.decode(), i.naturalWidth)") > 400
+            seen.append((caption.inner_text(), picture.get_attribute("src")))
+            slider.press("ArrowRight")
+        captions, pictures = map(set, zip(*seen, strict=True))
+        assert len(captions) == len(seen) and len(pictures) >= 7
     assert not clipped(tab, "label.slider")
     tab.emulate_media(media="print")
-    assert not slider.is_visible()
+    assert not any(slider.is_visible() for slider in figures.locator("input[type=range]").all())
 
 
 def test_a_folded_section_keeps_its_conclusion_in_sight(site):

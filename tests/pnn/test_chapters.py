@@ -60,12 +60,43 @@ def test_a_lead_that_no_interval_confirms_is_doubted_at_once(contest):
     assert "as a tie). That may be chance" in run.answer
 
 
-def test_the_pitfalls_name_the_table_and_range_that_were_used(rerun):
-    run = rerun("pnn/pitfalls", datasets="iris", iterations=1, lower=0.04, upper=0.5, **TINY)
+def test_training_is_timed_on_the_table_and_splits_that_were_asked_for(contest):
+    run, folder = contest
+    # Wine has 178 rows, of which 30% are held out.
+    assert "Training on about 124 rows of wine, and labelling about 54." in run.text
+    assert "median and range over 2 splits" in run.text
+    assert "On wine, one fit takes " in run.text
+    speed = pd.read_csv(folder / "speed.csv", index_col="Classifier")
+    assert len(speed) == 7  # three classifiers, fixed and tuned, and our own search
+    assert (speed["accuracy"] > 85).all()  # wine is easy for any classifier that was really fitted
+    assert run.claims["svm_tuning_ms"] == pytest.approx(speed.at["SVM, tuned", "fit"])
+
+
+@pytest.fixture(scope="module")
+def pitfalls(rerun):
+    """A run of pnn/pitfalls on one small table, with a narrow range of widths."""
+    return rerun("pnn/pitfalls", datasets="iris", iterations=1, lower=0.04, upper=0.5, **TINY)
+
+
+def test_the_pitfalls_name_the_table_and_range_that_were_used(pitfalls):
+    run = pitfalls
     assert "The range of widths, on iris: " in run.answer
     assert "in place of 0.5," in run.answer
     assert "On iris, the wide range changes mean accuracy" in run.text
     assert "second valley" not in run.text
+
+
+def test_only_a_random_split_of_overlapping_windows_finds_something_in_noise(pitfalls):
+    claims, chance = pitfalls.claims, 25  # per cent, for four classes
+    assert claims["windows_random"] > 2 * chance
+    assert claims["overlaps.90.random_holds"] == 0
+    for name in "windows_blocks", "windows_fresh", "overlaps.0.random":
+        assert claims[name] == pytest.approx(chance, abs=10)
+    assert f"a random split reports an accuracy of {claims['windows_random']:.0f}%" in (
+        pitfalls.answer
+    )
+    assert "over 6 tables) and blocks report" in pitfalls.text  # twice the repeats
+    assert " of 48 tables" in pitfalls.text  # at eight overlaps
 
 
 def test_widths_on_one_table_without_early_stopping(rerun):

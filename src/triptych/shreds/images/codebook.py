@@ -46,9 +46,10 @@ class Codebook:
     Attributes
     ----------
     tables
-        The weighted pointwise mutual information, by gap (a scan has one), left and right code.
+        The weighted pointwise mutual information, by pixels lost, left code and right code.
+        A scan has only one table.
     expected
-        The mean entry of a true join, in nats, by gap, side and that side's code.
+        The mean entry of a true join, in nats, by pixels lost, side and that side's code.
     """
 
     shape: Shape
@@ -62,10 +63,13 @@ class Codebook:
         ink: Ink,
         shape: Shape,
         rng: np.random.Generator,
-        gap: int | None = None,
+        lost_in_scan: int | None = None,
         misalignment: int = 0,
     ) -> Self:
-        """Count pairs at every gap, or around a scan's `gap` and `misalignment` rows off line."""
+        """Count pairs across cuts that lose each number of pixels, up to `MOST_LOST`.
+
+        For a scan, count only around `lost_in_scan`, and up to `misalignment` rows off line.
+        """
         stride = max(1, round(ink.size / TRAINING_PIXELS))
         leftward = _patches(ink[..., ::-1], shape)[:, ::stride]
         rightward = _patches(ink, shape)[:, ::stride]
@@ -75,13 +79,14 @@ class Codebook:
         # The codes before and after every imaginary cut, by piece, y and x.
         before = kernels.encode(leftward, *tree)[..., ::-1]
         after = kernels.encode(rightward, *tree)
-        gaps = range(MOST_LOST + 1) if gap is None else range(max(gap - 1, 0), gap + 2)
+        is_scan = lost_in_scan is not None
+        losses = _losses(lost_in_scan)
         counted = []
         for rows in range(-misalignment, misalignment + 1):
             shifted = np.roll(after, rows, axis=1)
-            counted += [_count_pairs(before, shifted, shape, lost) for lost in gaps]
-        counts = np.array(counted)  # (gap, left code, right code)
-        if gap is not None:  # A scan's edges are ragged, so one table serves the gaps around it.
+            counted += [_count_pairs(before, shifted, shape, lost) for lost in losses]
+        counts = np.array(counted)  # (pixels lost, left code, right code)
+        if is_scan:  # Its edges are ragged, so one table serves all these losses.
             counts = counts.mean(axis=0, keepdims=True)
 
         tables = np.array([_information(seen, shape) for seen in counts])
@@ -93,6 +98,13 @@ class Codebook:
         """Return the codes down each piece's left edge."""
         patches = _patches(ink[..., : self.shape.depth], self.shape)
         return kernels.encode(patches, *self.tree)[..., 0]
+
+
+def _losses(lost_in_scan: int | None) -> range:
+    """Return the numbers of pixels that a cut may have lost: any, or about those of a scan."""
+    if lost_in_scan is None:
+        return range(MOST_LOST + 1)
+    return range(max(lost_in_scan - 1, 0), lost_in_scan + 2)
 
 
 def _patches(ink: Ink, shape: Shape) -> np.ndarray:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from triptych.shreds.images.page import DOUBTFUL
 from triptych.shreds.images.rows import (
     CANDIDATES,
     FORCED,
@@ -22,11 +21,13 @@ from triptych.shreds.images.rows import (
 )
 from triptych.shreds.strips import Array
 
+#: A join is doubtful below this confidence.
+DOUBTFUL = 0.2
 #: The highest confidence, which a join that a person demands always has.
 CERTAIN = 10
 
 # These four were chosen on typeset pages and on real scans, each with one strip taken out in turn.
-#: A join of strips whose fit is below this is doubtful.
+#: If the fit of a join of strips is below this, its confidence is held below `DOUBTFUL`.
 POOR_FIT = 0.45
 #: It spans a gap if its fit is below this, and it earns less than this share of the usual score.
 GAP_FIT = 0.3

@@ -46,7 +46,7 @@ class Joins:
         seams = _learn_seams(
             stack.ink,
             rng,
-            gap=stack.gap,
+            lost_in_scan=stack.lost_in_scan,
             length_spread=stack.length_spread,
             resampled=stack.resampled,
         )

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from triptych.shreds.images.doubt import DOUBTFUL
 from triptych.shreds.images.pieces import Picture, Pieces
 
 Layout = list[list[str]]
 
-#: A join is doubtful below this confidence.
-DOUBTFUL = 0.2
 #: The grey of the band that stands for a missing strip.
 GAP_GREY = 190
 

@@ -31,8 +31,8 @@ class Stack:
 
     Attributes
     ----------
-    gap
-        For a scan, how many columns a seam lacks.
+    lost_in_scan
+        How many columns a seam lacks, if the pieces are taken for scans. None says they are not.
     length_spread
         How many rows the pieces' lengths differ by.
     scale
@@ -42,7 +42,7 @@ class Stack:
     """
 
     ink: Ink
-    gap: int | None = None
+    lost_in_scan: int | None = None
     length_spread: int = 0
     scale: float = 1
     resampled: bool = False
@@ -60,7 +60,7 @@ def stack_ink(pieces: Pieces, names: Sequence[str]) -> Stack:
     if to_ink is None:
         colours = _centred([pieces.in_colour(name) for name in names])
         return Stack(ink=colours[:, :, 2:-2] if pieces.cut_out else colours)
-    ink, gap = _without_rims(_centred(pictures, to_ink), pieces, longest)
+    ink, lost_in_scan = _without_rims(_centred(pictures, to_ink), pieces, longest)
     if ink.size > MOST_PIXELS:
         ink = _halve(ink)
 
@@ -69,7 +69,7 @@ def stack_ink(pieces: Pieces, names: Sequence[str]) -> Stack:
     spread = height * (1 - min(lengths) / max(lengths))
     return Stack(
         ink=ink,
-        gap=gap,
+        lost_in_scan=lost_in_scan,
         length_spread=round(min(spread, height / 8)),
         scale=longest / height,
         resampled=bool(pieces.sheets),
@@ -161,7 +161,7 @@ def _centred(pictures: Sequence[Picture], to_ink: Ink | None = None) -> Ink:
 
 
 def _without_rims(ink: Ink, pieces: Pieces, longest: int) -> tuple[Ink, int | None]:
-    """Cut the unreliable columns off a scan, and return its ink and the gap that this leaves."""
+    """Cut the unreliable columns off a scan. Return the ink, and `Stack.lost_in_scan`."""
     width = ink.shape[2]
     if width < 8 * WIDEST_RIM:
         # The outermost pixels of a piece that was cut out are mixed with the background.

@@ -51,10 +51,10 @@ _PARTS = 4
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Seams:
-    """A learnt score for joins, with the gap and the vertical offsets that fit these pieces."""
+    """A learnt score for joins, with the pixels `lost` at a cut and the offset that fit best."""
 
     books: list[Codebook]
-    gap: int
+    lost: int
     max_offset: int
 
     @classmethod
@@ -63,31 +63,34 @@ class Seams:
         ink: Ink,
         rng: np.random.Generator,
         *,
-        gap: int | None = None,
+        lost_in_scan: int | None = None,
         length_spread: int = 0,
         resampled: bool = False,
         may_slide: bool = True,
     ) -> Self:
         """Learn from a stack of pieces, as `Stack` describes them.
 
-        A scan gives its `gap`, and its edges always slide. Otherwise both are settled by trial.
+        A scan says how many pixels are lost, and its edges always slide. For other pieces, both
+        are settled by trial.
         """
+        is_scan = lost_in_scan is not None
         height = ink.shape[1]
         n_training = max(2, 4 * TRAINING_PIXELS // ink[0].size)
         training = ink[rng.permutation(len(ink))[:n_training]]
-        books = _learn_codebooks(training, rng, gap, resampled)
+        books = _learn_codebooks(training, rng, lost_in_scan, resampled)
 
         max_offset = 0
         if may_slide:
-            share = OFFSET_SHARE if gap is None else SCAN_OFFSET_SHARE
+            share = SCAN_OFFSET_SHARE if is_scan else OFFSET_SHARE
             max_offset = max(LEAST_OFFSET, int(share * height))
             if length_spread > LEAST_OFFSET:
                 max_offset += length_spread
-        if gap is None:
+        lost = lost_in_scan
+        if lost is None:
             # Trials need only the finest codebooks, and some of the right edges.
             some = training[: max(16, 30_000 // height)]
-            gap, max_offset = _try_gaps(books[:2], some, ink, max_offset)
-        return cls(books=books, gap=gap, max_offset=max_offset)
+            lost, max_offset = _try_losses(books[:2], some, ink, max_offset)
+        return cls(books=books, lost=lost, max_offset=max_offset)
 
     def scores(self, ink: Ink) -> tuple[Array, np.ndarray]:
         """Return the evidence, in nats, for piece j lying just right of piece i.
@@ -131,7 +134,7 @@ class Seams:
         return sums * stride, offsets
 
     def _table_number(self, book: Codebook) -> int:
-        return min(self.gap, len(book.tables) - 1)
+        return min(self.lost, len(book.tables) - 1)
 
 
 class Colours:
@@ -159,33 +162,34 @@ class Colours:
 
 
 def _learn_codebooks(
-    ink: Ink, rng: np.random.Generator, gap: int | None, resampled: bool
+    ink: Ink, rng: np.random.Generator, lost_in_scan: int | None, resampled: bool
 ) -> list[Codebook]:
     """Return a codebook for each shape that fits twice across a piece."""
-    is_scan = gap is not None
+    is_scan = lost_in_scan is not None
     wanted = SCAN_SHAPES if is_scan else SHAPES
     shapes = [shape for shape in wanted if 2 * shape.depth + 2 < ink.shape[2]]
     if not shapes:
         shapes = SHAPES[:1]
-    learn = partial(Codebook.learn, ink, gap=gap, misalignment=1 if resampled and is_scan else 0)
+    misalignment = 1 if resampled and is_scan else 0
+    learn = partial(Codebook.learn, ink, lost_in_scan=lost_in_scan, misalignment=misalignment)
     with ThreadPoolExecutor(count_cores()) as pool:
         return list(pool.map(learn, shapes, rng.spawn(len(shapes))))
 
 
-def _try_gaps(
+def _try_losses(
     books: list[Codebook], left_pieces: Ink, right_pieces: Ink, max_offset: int
 ) -> tuple[int, int]:
-    """Return the gap that fits best, and `max_offset` if sliding pays, or else 0."""
+    """Return the number of lost pixels that fits best, and `max_offset` if sliding pays, or else 0."""
     rights, lefts = _edge_codes(books, left_pieces, right_pieces)
 
-    def fit(gap: int, max_offset: int) -> float:
-        trial = Seams(books=books, gap=gap, max_offset=max_offset)
+    def fit(lost: int, max_offset: int) -> float:
+        trial = Seams(books=books, lost=lost, max_offset=max_offset)
         scores, _ = trial.sum_down_seams(rights, lefts)
         return float(np.median(scores.max(axis=1)))
 
     if max_offset and fit(2, max_offset) <= SLIDING_GAIN * fit(2, 0):
         max_offset = 0
-    return max(range(MOST_LOST + 1), key=lambda gap: fit(gap, max_offset)), max_offset
+    return max(range(MOST_LOST + 1), key=lambda lost: fit(lost, max_offset)), max_offset
 
 
 def _edge_codes(

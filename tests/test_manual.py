@@ -86,7 +86,7 @@ def test_the_stated_limits_are_those_of_the_code():
     from triptych.peaks.yours.read import arrays, columns, grids, predictions, samples
     from triptych.pnn.yours import read as problem
     from triptych.runner.sweep import MAX_RUNS
-    from triptych.shreds.yours.read import features, pictures
+    from triptych.shreds.yours.read import edge_values, pictures
 
     for phrase in (
         f"{tables.MAX_ROWS:,} rows, {tables.MAX_COLUMNS:,} columns",
@@ -98,7 +98,7 @@ def test_the_stated_limits_are_those_of_the_code():
         f"{grids.MAX_NODES:,} on an axis",
         f"{predictions.MAX_PREDICTIONS} files",
         f"{pictures.MAX_PIECES:,} pieces",
-        f"{features.MAX_STRIPS:,} strips",
+        f"{edge_values.MAX_STRIPS:,} strips",
         f"{MAX_RUNS:,} runs",
     ):
         assert phrase in PAGES["book/manual/limits.md"]

@@ -23,7 +23,7 @@ from triptych.shreds.scoring import (
     pearson_similarity,
 )
 from triptych.shreds.strips import Strips, smooth_page
-from triptych.shreds.yours.read.features import read_strips, strips_table
+from triptych.shreds.yours.read.edge_values import read_strips, strips_table
 from triptych.shreds.yours.read.pictures import read_pieces
 
 __all__ = [

@@ -53,7 +53,7 @@ def said(monkeypatch, tmp_path):
 def reassembled(pictures, folder, **options):
     for name, picture in pictures.items():
         Image.fromarray(picture).save(folder / f"{name}.png")
-    return analyse.reassemble_bag(read.read_bag(folder, **options))
+    return analyse.analyse(read.read_bag(folder, **options))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def static(tmp_path_factory):
 
 
 def test_pictures_of_static_get_the_bad_news_first(static, said):
-    text = said(answer.state_pages, static).text
+    text = said(answer.state_answer, static).text
     weakest = said(answer.state_weakest_joins, static).claims
     assert text.startswith("Most joins are doubtful")
     assert f"{weakest['weakest.1.left']} → {weakest['weakest.1.right']}" in text
@@ -77,7 +77,7 @@ def test_pictures_of_static_get_the_bad_news_first(static, said):
 def test_nothing_is_said_of_absent_sheets_or_corrections_but_the_claim_is_made(static, said):
     assert said(answer.show_sheets, static.bag).text == ""
     assert said(answer.state_corrections, static.bag).text == ""
-    assert said(answer.state_pages, static).claims["interventions"] == "none"
+    assert said(answer.state_answer, static).claims["interventions"] == "none"
 
 
 def test_pages_of_unequal_width_are_saved_without_a_warning(static, said, tmp_path):
@@ -89,7 +89,7 @@ def test_pages_of_unequal_width_are_saved_without_a_warning(static, said, tmp_pa
 def test_both_faces_of_a_grid_are_shown_with_their_names_apart(said, tmp_path):
     front, back = (typeset(text, seed=1, width=640, height=720) for text in ("english", "chinese"))
     result = reassembled(shred(front, 4, 8, back=back, seed=0).pieces.pictures, tmp_path)
-    assert "were laid out as a page of 4 × 8" in said(answer.state_pages, result).text
+    assert "were laid out as a page of 4 × 8" in said(answer.state_answer, result).text
     assert said(answer.state_assumptions, result).claims["assumed.Faces.Answer"].startswith("two")
     shown = said(answer.show_pages, result)
     assert shown.chief == ["front"]
@@ -100,7 +100,7 @@ def test_cuts_that_no_pattern_crosses_are_called_undecidable_first(said, tmp_pat
     squares = np.random.default_rng(0).random((21, 30, 1)) > 0.5
     pictures = dict(enumerate(np.kron(squares, np.ones((10, 10), bool))))
     result = reassembled(pictures, tmp_path)
-    assert said(answer.state_pages, result).text.startswith("The edges cannot decide")
+    assert said(answer.state_answer, result).text.startswith("The edges cannot decide")
     assert said(answer.show_pages, result).chief == ["front"]
 
 
@@ -123,7 +123,7 @@ def test_the_answer_counts_the_lines_left_out(said, monkeypatch):
     page = smooth_page(n_strips=5, seed=1)
     table = strips_table(page)
     table.attrs["left_out"] = [(1, "a title"), (9, "a note")]
-    monkeypatch.setattr("triptych.shreds.yours.read.features.read_table", lambda *_, **__: table)
+    monkeypatch.setattr("triptych.shreds.yours.read.edge_values.read_table", lambda *_, **__: table)
     ordering = analyse.judge_order(page, page.truth, "hand", seed=0)
     text = said(answer.state_order, read.read_features("strips.csv"), ordering).text
     assert "titles or notes: 2 lines (line 1, line 9)." in text

@@ -3,8 +3,8 @@
 Pictures of the pieces, in the chapter `shreds/yours`::
 
     bag = read.read_bag("bag.jpg")
-    result = analyse.reassemble_bag(bag)
-    answer.state_pages(result)
+    result = analyse.analyse(bag)
+    answer.state_answer(result)
 
 A file of edge values, in the three chapters that take `features`::
 

@@ -71,7 +71,7 @@ class Ordering:
         return self.p_value <= chance.LEVEL
 
 
-def reassemble_bag(bag: Bag, *, progress: Callable[[str], object] = str) -> Reassembly:
+def analyse(bag: Bag, *, progress: Callable[[str], object] = str) -> Reassembly:
     """Sort the pieces into pages, and put each page together."""
     pages = reassemble_pages(
         bag.pieces,

@@ -1,6 +1,5 @@
 """The compiled loops of the Ising models. numba's cache needs them all in one file."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -121,7 +120,7 @@ def combine(weights: Floats, basis: Floats) -> Floats:
     return states
 
 
-@numba.njit(inline="always")
+@compiled(inline="always")  # so it is compiled as part of its caller, with the caller's options
 def _add_flips(new: Floats, old: Floats, i: int, flips: Integers, factor: float) -> None:
     """Add `factor` ΣX `old` to row i of `new`: the rows one flip away, four at a time for speed."""
     spins = flips.shape[1]

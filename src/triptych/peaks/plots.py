@@ -52,7 +52,7 @@ FINDER_COLOURS = {"ClassiFIM": BLUE, "SPCA": GREEN, "W": ORANGE, "Ours": RED}
 CROWD = 1000
 FEW = 50
 
-#: By the method's name, its score, or its scores in several trials against one key.
+#: By the method's name, its score, or its scores in several trials against the same true peaks.
 Scores = Mapping[str, Score | Sequence[Score]]
 
 # Pale enough at its darkest for coloured marks to show on top.
@@ -104,10 +104,10 @@ def plot_guesses(scores: Mapping[str, Score], *, axis: int = 0) -> Figure:
 
 def plot_error_histograms(scores: Scores) -> Figure:
     """Draw the distribution of each method's errors at the inner peaks."""
-    key, errors = _pooled(scores)
+    true_peaks, errors = _pooled(scores)
     figure, axes = _method_panels(errors, "Error", "Share of inner peaks")
     largest = max(peaks["error"].max() for peaks in errors.values())
-    step = min(slices.step for slices in key.surfaces.values())
+    step = min(slices.step for slices in true_peaks.surfaces.values())
     width = max(step, largest / 40)
     # Errors are often whole steps, and round-off should not choose their bins.
     edges = np.arange(largest / width + 2) * width * (1 + 1e-6)
@@ -126,15 +126,19 @@ def plot_error_map(scores: Scores) -> Figure:
 
     A one-parameter scan has the error on its vertical axis.
     """
-    key, errors = _pooled(scores)
-    is_scan = len(key.grid) == 1
+    true_peaks, errors = _pooled(scores)
+    is_scan = len(true_peaks.grid) == 1
     figure, axes = _method_panels(errors, NAMES[0], "Error" if is_scan else NAMES[1])
-    peaks = key.peaks[key.peaks["kind"] == "inner"].merge(key.slices, on=["axis", "slice"])
+    peaks = true_peaks.peaks[true_peaks.peaks["kind"] == "inner"].merge(
+        true_peaks.slices, on=["axis", "slice"]
+    )
     rms_by_method = [_rms_over_trials(trials) for trials in errors.values()]
     shades = ScalarMappable(Normalize(0, np.quantile(rms_by_method, 0.98) or 1), _ERRORS)
     x = np.where(peaks["axis"] == 0, peaks["position"], peaks["fixed"])
     y = np.where(peaks["axis"] == 0, peaks["fixed"], peaks["position"])
-    corners = [(key.grid[0][end], 0 if is_scan else key.grid[1][end]) for end in (0, -1)]
+    corners = [
+        (true_peaks.grid[0][end], 0 if is_scan else true_peaks.grid[1][end]) for end in (0, -1)
+    ]
     size = 3 if len(peaks) > CROWD else 11
     for ax, error in zip(axes, rms_by_method, strict=True):
         height = error if is_scan else y
@@ -148,9 +152,9 @@ def plot_error_map(scores: Scores) -> Figure:
 
 def plot_positions(scores: Scores) -> Figure:
     """Draw the nearest guess against the true position of each inner peak."""
-    key, errors = _pooled(scores)
+    true_peaks, errors = _pooled(scores)
     figure, axes = _method_panels(errors, "True position", "Nearest guess")
-    size = 5 if key.slices["inner"].sum() < FEW else 2
+    size = 5 if true_peaks.slices["inner"].sum() < FEW else 2
     marks: list[dict[str, Any]] = [  # by axis
         {"marker": "o", "markersize": size},
         {"marker": "+", "markersize": size + 2},
@@ -160,9 +164,9 @@ def plot_positions(scores: Scores) -> Figure:
             ax.plot(peaks["position"], peaks["nearest"], ls="", c=colour, alpha=0.5, **marks[axis])
         on_diagonal = peaks["position"].iloc[0]
         ax.axline((on_diagonal, on_diagonal), slope=1, color=INK, linewidth=0.6)
-        if len(key.grid) == 1:  # A scan may have one peak, which gives the axes no scale.
-            ax.update_datalim([(end, end) for end in key.grid[0][[0, -1]]])
-    styles = {f"along {NAMES[axis]}": marks[axis] | {"color": GREY} for axis in key.surfaces}
+        if len(true_peaks.grid) == 1:  # A scan may have one peak, which gives the axes no scale.
+            ax.update_datalim([(end, end) for end in true_peaks.grid[0][[0, -1]]])
+    styles = {f"along {NAMES[axis]}": marks[axis] | {"color": GREY} for axis in true_peaks.surfaces}
     _legend(figure, styles)
     return figure
 
@@ -269,7 +273,7 @@ def draw_slice(ax: Axes, key: TruePeaks, index: int, *, axis: int = 0) -> None:
 
 
 def _pooled(scores: Scores) -> tuple[TruePeaks, dict[str, pd.DataFrame]]:
-    """Return the key, and each method's inner peaks over all its trials."""
+    """Return the true peaks, and each method's inner peaks over all its trials."""
     trials = {name: [s] if isinstance(s, Score) else s for name, s in scores.items()}
     errors = {name: pd.concat([s.inner for s in results]) for name, results in trials.items()}
     first_method = next(iter(trials.values()))
@@ -331,14 +335,14 @@ def _title(name: str, columns: int) -> str:
     return "\n".join(figure_text(line, width) for line in lines if line)
 
 
-def _margin_edges(key: TruePeaks, axis: int) -> tuple[float, float]:
-    slices = key.surfaces[axis]
-    width = key.margin * slices.span
+def _margin_edges(true_peaks: TruePeaks, axis: int) -> tuple[float, float]:
+    slices = true_peaks.surfaces[axis]
+    width = true_peaks.margin * slices.span
     return slices.nodes[0] + width, slices.nodes[-1] - width
 
 
-def _draw_surface(ax: Axes, key: TruePeaks, axis: int, **style: Any) -> QuadMesh:
-    slices = key.surfaces[axis]
+def _draw_surface(ax: Axes, true_peaks: TruePeaks, axis: int, **style: Any) -> QuadMesh:
+    slices = true_peaks.surfaces[axis]
     style.setdefault("cmap", _SHADES)
     if axis == 0:
         surface = (slices.positions, slices.fixed, slices.curves)
@@ -351,10 +355,12 @@ def _draw_surface(ax: Axes, key: TruePeaks, axis: int, **style: Any) -> QuadMesh
     return mesh
 
 
-def _draw_points(ax: Axes, key: TruePeaks, axis: int, points: pd.DataFrame, **style: Any) -> None:
+def _draw_points(
+    ax: Axes, true_peaks: TruePeaks, axis: int, points: pd.DataFrame, **style: Any
+) -> None:
     points = points[points["axis"] == axis]
     along = points["position"]
-    across = key.surfaces[axis].fixed[points["slice"]]
+    across = true_peaks.surfaces[axis].fixed[points["slice"]]
     x, y = (along, across) if axis == 0 else (across, along)
     ax.plot(x, y, linestyle="none", **style)
 

@@ -1,6 +1,7 @@
 """The default threshold of prominence, which separates a truth's ridges from its noise.
 
-The constants here were chosen on the Ising models and on synthetic ridges.
+The constants here were chosen on the Ising models and on synthetic ridges. The transitions
+along a scan of samples are judged by another threshold: `SIGNIFICANCE`, in `finders/scan.py`.
 """
 
 import numpy as np

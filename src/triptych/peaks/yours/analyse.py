@@ -63,7 +63,7 @@ class Errors:
 class Rescoring:
     """The true peaks under another rule, and each prediction's PeakRMSE if it still has one."""
 
-    key: TruePeaks
+    true_peaks: TruePeaks
     values: dict[str, float | None]
 
 
@@ -86,7 +86,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Baselines:
+class ReferenceScores:
     """The scores of the truth itself and of a blind guess, which give any other its scale."""
 
     floor: Score
@@ -100,7 +100,7 @@ class Results:
     inputs: Inputs
     scan: ScanResult | None
     diagram: Diagram | None
-    baselines: Baselines | None
+    references: ReferenceScores | None
     comparison: Comparison | None
 
 
@@ -122,17 +122,19 @@ def analyse(inputs: Inputs) -> Results:
             estimates[name] = METHODS[name](data, seed=inputs.seed).prediction
         diagram = _find_diagram(estimates, data, inputs)
 
-    baselines = None
+    references = None
     comparison = None
-    if inputs.truth and inputs.key:
-        key = inputs.key
-        baselines = Baselines(floor=floor_score(key, smooth=inputs.smooth), blind=blind_score(key))
+    if inputs.truth and inputs.true_peaks:
+        true_peaks = inputs.true_peaks
+        references = ReferenceScores(
+            floor=floor_score(true_peaks, smooth=inputs.smooth), blind=blind_score(true_peaks)
+        )
         predictions = {reading.name: reading.content for reading in inputs.predictions} | estimates
         if predictions:
-            comparison = _compare(predictions, inputs.truth, key, baselines.blind, inputs)
+            comparison = _compare(predictions, inputs.truth, true_peaks, references.blind, inputs)
 
     return Results(
-        inputs=inputs, scan=scan, diagram=diagram, baselines=baselines, comparison=comparison
+        inputs=inputs, scan=scan, diagram=diagram, references=references, comparison=comparison
     )
 
 
@@ -169,22 +171,28 @@ def _find_diagram(estimates: Mapping[str, Any], data: Measurements, inputs: Inpu
 
 
 def _compare(
-    predictions: Mapping[str, Any], truth: Reading, key: TruePeaks, blind: Score, inputs: Inputs
+    predictions: Mapping[str, Any],
+    truth: Reading,
+    true_peaks: TruePeaks,
+    blind: Score,
+    inputs: Inputs,
 ) -> Comparison:
-    scores = {name: score(key, each, smooth=inputs.smooth) for name, each in predictions.items()}
+    scores = {
+        name: score(true_peaks, each, smooth=inputs.smooth) for name, each in predictions.items()
+    }
     values = {name: result.value for name, result in scores.items()}
     tie = TIE * inputs.step
     leaders = _leaders(values, tie)
 
     rescorings = {
         label: _rescore(predictions, rules.find_peaks(truth.content, truth.grid), inputs.smooth)
-        for label, rules in _other_rules(inputs.rules, key.prominence).items()
+        for label, rules in _other_rules(inputs.rules, true_peaks.prominence).items()
     }
     lead_holds = []
     for other in rescorings.values():
         scored = {name: value for name, value in other.values.items() if value is not None}
         # A rule that leaves every peak as it was tests nothing.
-        if len(scored) == len(predictions) and not other.key.peaks.equals(key.peaks):
+        if len(scored) == len(predictions) and not other.true_peaks.peaks.equals(true_peaks.peaks):
             lead_holds.append(set(_leaders(scored, tie)) == set(leaders))
 
     return Comparison(
@@ -209,14 +217,14 @@ def _other_rules(given: Rules, prominence: float) -> dict[str, Rules]:
     return others
 
 
-def _rescore(predictions: Mapping[str, Any], key: TruePeaks, smooth: bool) -> Rescoring:
+def _rescore(predictions: Mapping[str, Any], true_peaks: TruePeaks, smooth: bool) -> Rescoring:
     values: dict[str, float | None] = {}
     for name, prediction in predictions.items():
         try:
-            values[name] = score(key, prediction, smooth=smooth).value
+            values[name] = score(true_peaks, prediction, smooth=smooth).value
         except InputError:  # No inner peak is left, or ready guesses are now over budget.
             values[name] = None
-    return Rescoring(key=key, values=values)
+    return Rescoring(true_peaks=true_peaks, values=values)
 
 
 def _leaders(values: Mapping[str, float], tie: float) -> list[str]:

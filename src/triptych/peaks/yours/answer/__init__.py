@@ -8,10 +8,10 @@ from triptych.peaks.yours.answer.sections import (
     show_diagram,
     show_errors,
     show_inputs,
-    show_key,
     show_scan,
     show_scores,
     show_sensitivity,
+    show_true_peaks,
 )
 from triptych.peaks.yours.answer.summary import state_answer, state_limits
 
@@ -20,10 +20,10 @@ __all__ = [
     "show_diagram",
     "show_errors",
     "show_inputs",
-    "show_key",
     "show_scan",
     "show_scores",
     "show_sensitivity",
+    "show_true_peaks",
     "state_answer",
     "state_limits",
 ]

@@ -26,16 +26,16 @@ def save_scan(scan: Scan, *, is_example: bool) -> None:
     )
 
 
-def save_slices(key: TruePeaks) -> None:
+def save_slices(true_peaks: TruePeaks) -> None:
     save(
         "slices.csv",
-        key.slices[["axis", "slice", "fixed", "budget"]],
+        true_peaks.slices[["axis", "slice", "fixed", "budget"]],
         "Each slice of the truth, with the other parameter's value and its budget of guesses.",
     )
 
 
-def save_true_peaks(key: TruePeaks) -> None:
-    save("peaks.csv", _with_fixed(key.peaks, key), "Each true peak, with its class.")
+def save_true_peaks(true_peaks: TruePeaks) -> None:
+    save("peaks.csv", _with_fixed(true_peaks.peaks, true_peaks), "Each true peak, with its class.")
 
 
 def save_estimates(estimates: Mapping[str, TruePeaks]) -> None:
@@ -95,9 +95,9 @@ def save_benchmark(results: Results) -> None:
     state("The truth is in `benchmark-truth.csv`, and the samples are in `benchmark-samples.csv`.")
 
 
-def _with_fixed(table: pd.DataFrame, key: TruePeaks) -> pd.DataFrame:
+def _with_fixed(table: pd.DataFrame, true_peaks: TruePeaks) -> pd.DataFrame:
     """Return a table of peaks or guesses, with the other parameter's value on each slice."""
-    return key.slices[["axis", "slice", "fixed"]].merge(table, on=["axis", "slice"])
+    return true_peaks.slices[["axis", "slice", "fixed"]].merge(table, on=["axis", "slice"])
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -77,20 +77,20 @@ def show_scan(results: Results) -> None:
     files.save_scan(scan, is_example=inputs.is_example)
 
 
-def show_key(results: Results) -> None:
+def show_true_peaks(results: Results) -> None:
     """Show the truth's peaks, and the guesses that they allow."""
     inputs = results.inputs
-    key = inputs.key
-    if key is None:
+    true_peaks = inputs.true_peaks
+    if true_peaks is None:
         return
     is_scan = len(inputs.grid) == 1
     if is_scan:
-        figure = plots.plot_slices(key, {"": 0})
+        figure = plots.plot_slices(true_peaks, {"": 0})
         legend = "A bar shows a peak's prominence, and the margins are shaded."
     else:
-        figure = plots.plot_true_peaks(key)
+        figure = plots.plot_true_peaks(true_peaks)
         legend = "Darker grey is higher, and dashed lines mark the margins."
-    n_inner = key.slices["inner"].sum()
+    n_inner = true_peaks.slices["inner"].sum()
     show_figure(
         "truth",
         _with_readers_names(figure, inputs),
@@ -99,17 +99,17 @@ def show_key(results: Results) -> None:
         alt="The truth, with each peak marked by its class.",
         chief=is_scan or results.comparison is None,
         inner_peaks=n_inner,
-        outer_peaks=len(key.peaks) - n_inner,
-        prominence_used=Claim(key.prominence, ROUND_OFF),
+        outer_peaks=len(true_peaks.peaks) - n_inner,
+        prominence_used=Claim(true_peaks.prominence, ROUND_OFF),
         prominence_origin="as given" if inputs.rules.prominence else "chosen from the truth",
     )
-    files.save_slices(key)
+    files.save_slices(true_peaks)
     state(
         "Guesses that a method may make: {n_guesses:,} in all, and at most {largest_budget} on one"
         " slice. `slices.csv` gives each slice's `budget`, and says nothing of where its peaks"
         " lie.",
-        n_guesses=len(key.peaks),
-        largest_budget=key.slices["budget"].max(),
+        n_guesses=len(true_peaks.peaks),
+        largest_budget=true_peaks.slices["budget"].max(),
     )
 
 
@@ -142,12 +142,12 @@ def show_diagram(results: Results) -> None:
 def show_scores(results: Results) -> None:
     """Show each prediction's scores, above those of the truth itself and of a blind guess."""
     inputs = results.inputs
-    key = inputs.key
-    if key is None or results.baselines is None:
+    true_peaks = inputs.true_peaks
+    if true_peaks is None or results.references is None:
         return
     scores = results.comparison.scores if results.comparison else {}
-    baselines = {FLOOR: results.baselines.floor, BLIND: results.baselines.blind}
-    separate_axes = list(key.surfaces) if len(key.surfaces) == 2 else []
+    references = {FLOOR: results.references.floor, BLIND: results.references.blind}
+    separate_axes = list(true_peaks.surfaces) if len(true_peaks.surfaces) == 2 else []
     rows = {
         name: {
             "peak_rmse": result.value,
@@ -155,7 +155,7 @@ def show_scores(results: Results) -> None:
             "one_to_one": result.one_to_one,
             "filled": result.filled,
         }
-        for name, result in (scores | baselines).items()
+        for name, result in (scores | references).items()
     }
     caption = (
         "The scores. One-to-one RMSE pairs every true peak, even an outer one, with a guess of its"
@@ -179,7 +179,7 @@ def show_scores(results: Results) -> None:
     if scores:
         files.save_peaks_and_guesses(scores)
     else:
-        files.save_true_peaks(key)
+        files.save_true_peaks(true_peaks)
 
 
 def show_errors(results: Results) -> None:
@@ -256,7 +256,9 @@ def show_sensitivity(results: Results) -> None:
         " ".join(caption),
         columns={label: f"{{{label}:{digits}}}" for label in table},
         tolerance=DRIFT,
-        inner_by_rule=listed(other.key.slices["inner"].sum() for other in rescorings.values()),
+        inner_by_rule=listed(
+            other.true_peaks.slices["inner"].sum() for other in rescorings.values()
+        ),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from triptych.peaks import TruePeaks
-from triptych.peaks.yours.analyse import Baselines, Comparison, Diagram, Results, ScanResult
+from triptych.peaks.yours.analyse import Comparison, Diagram, ReferenceScores, Results, ScanResult
 from triptych.peaks.yours.answer.precision import DRIFT, ROUND_OFF, position_format
 from triptych.peaks.yours.read import Inputs
 from triptych.report import Claim, counted, listed, state
@@ -24,9 +24,9 @@ def state_answer(results: Results) -> None:
     comparison = results.comparison
     if results.scan and not inputs.is_example:
         _state_transitions(results.scan, inputs)
-    if inputs.key and results.baselines:
-        _state_warnings(inputs.key, comparison)
-        _state_score(inputs.key, results.baselines, comparison, inputs)
+    if inputs.true_peaks and results.references:
+        _state_warnings(inputs.true_peaks, comparison)
+        _state_score(inputs.true_peaks, results.references, comparison, inputs)
     elif results.diagram and not results.scan:
         _state_diagram(results.diagram, inputs)
     if comparison and len(comparison.scores) > 1:
@@ -108,14 +108,12 @@ def _state_transitions(result: ScanResult, inputs: Inputs) -> None:
 
 def _verdict_on_scan(result: ScanResult, digits: str) -> str:
     n_transitions = len(result.scan.transitions)
-    where = (
-        f"at {{parameter}} = {{transition:{digits}}}** ($95\\%$ interval"
-        f" {{transition_low:{digits}}} to {{transition_high:{digits}}})"
-    )
+    position = f"{{parameter}} = {{transition:{digits}}}"
+    interval = f"$95\\%$ interval {{transition_low:{digits}}} to {{transition_high:{digits}}}"
     if n_transitions == 1:
-        return f"**The transition is {where}."
+        return f"**The transition is at {position}** ({interval})."
     if n_transitions > 1:
-        return f"**The strongest transition is {where}. Others: {{further}}."
+        return f"**The strongest transition is at {position}** ({interval}). Others: {{further}}."
     if result.samples_change:
         return (
             "**Transitions: none found.** The snapshots change along the scan, but the rate of"
@@ -156,11 +154,11 @@ def _describe_transitions(transitions: pd.DataFrame, digits: str) -> str:
     )
 
 
-def _state_warnings(key: TruePeaks, comparison: Comparison | None) -> None:
-    n_inner = key.slices["inner"].sum()
+def _state_warnings(true_peaks: TruePeaks, comparison: Comparison | None) -> None:
+    n_inner = true_peaks.slices["inner"].sum()
     if n_inner < FEW_PEAKS:
         state("**So few peaks are scored that a blind guess may hit them by chance.**")
-    if len(key.peaks) > 4 * n_inner + 10:
+    if len(true_peaks.peaks) > 4 * n_inner + 10:
         state(
             "**Doubtful peaks far outnumber those that are scored.** If they are noise, their spare"
             " guesses make every score look too good, so raise the prominence."
@@ -173,13 +171,16 @@ def _state_warnings(key: TruePeaks, comparison: Comparison | None) -> None:
 
 
 def _state_score(
-    key: TruePeaks, baselines: Baselines, comparison: Comparison | None, inputs: Inputs
+    true_peaks: TruePeaks,
+    references: ReferenceScores,
+    comparison: Comparison | None,
+    inputs: Inputs,
 ) -> None:
     digits = position_format(inputs)
     claims: dict[str, Any] = {
         "peak_rmse": None,
-        "floor": Claim(baselines.floor.value, ROUND_OFF),
-        "blind": Claim(baselines.blind.value, ROUND_OFF),
+        "floor": Claim(references.floor.value, ROUND_OFF),
+        "blind": Claim(references.blind.value, ROUND_OFF),
         "inner_peaks": key.slices["inner"].sum(),
         "prominence_used": Claim(key.prominence, ROUND_OFF),
         "truth_name": inputs.readings["Truth"].name,
@@ -204,8 +205,10 @@ def _state_score(
         f"The truth itself scores {{floor:{digits}}} and a blind guess {{blind:{digits}}}."
         " Peaks scored: {inner_peaks:,}, at a prominence of {prominence_used:.3g} or more."
     )
-    if len(key.surfaces) < len(key.grid):
-        sentences.append(f"The truth covers only the slices along lambda{min(key.surfaces)}.")
+    if len(true_peaks.surfaces) < len(true_peaks.grid):
+        sentences.append(
+            f"The truth covers only the slices along lambda{min(true_peaks.surfaces)}."
+        )
     state(" ".join(sentences), **claims)
 
 

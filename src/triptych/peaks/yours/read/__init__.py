@@ -64,7 +64,7 @@ def read_inputs(
         raise InputError("A prediction is scored against a truth. Give one with -p truth FILE.")
     usable, skipped = _choose_methods(methods, is_example=is_example, has_truth=bool(truth))
 
-    form = {"encoding": encoding, "decimal": decimal, "doubtful_rows": doubtful_rows}
+    table_options = {"encoding": encoding, "decimal": decimal, "doubtful_rows": doubtful_rows}
     benchmark = None
     if is_example:
         benchmark = example.make_benchmark(seed)
@@ -72,24 +72,26 @@ def read_inputs(
         measured: Reading | None = benchmark.samples
         lattice = lattice or example.LATTICE
     else:
-        known, measured = _read_truth_and_samples(truth, samples, settings, shape or lattice, form)
+        known, measured = _read_truth_and_samples(
+            truth, samples, settings, shape or lattice, table_options
+        )
     grid = next(reading.grid for reading in (known, measured) if reading)
 
     rules = Rules(prominence=prominence, margin=margin, inference_margin=inference_margin)
-    key = None
+    true_peaks = None
     predictions = []
     if known:
-        key = rules.find_peaks(known.content, grid)
-        blind_score(key)  # refuses a truth with nothing to score
+        true_peaks = rules.find_peaks(known.content, grid)
+        blind_score(true_peaks)  # refuses a truth with nothing to score
         if is_example:
             predictions = example.make_predictions(known, seed)
         else:
-            predictions = _read_predictions(prediction or [], key, known, form)
+            predictions = _read_predictions(prediction or [], true_peaks, known, table_options)
 
     return Inputs(
         grid=grid,
         truth=known,
-        key=key,
+        true_peaks=true_peaks,
         predictions=predictions,
         samples=measured,
         lattice=tuple(lattice) if lattice else None,
@@ -135,23 +137,26 @@ def _read_truth_and_samples(
     samples: str | Path | None,
     settings: str | Path | None,
     shape: Sequence[int] | None,
-    form: dict[str, Any],
+    table_options: dict[str, Any],
 ) -> tuple[Reading | None, Reading | None]:
     """Return whichever were given. With both, the samples must lie on the truth's grid."""
-    known = read_truth(truth, **form) if truth else None
+    known = read_truth(truth, **table_options) if truth else None
     if not samples:
         return known, None
     grid = known.grid if known else None
-    return known, read_samples(samples, grid, settings=settings, shape=shape, **form)
+    return known, read_samples(samples, grid, settings=settings, shape=shape, **table_options)
 
 
 def _read_predictions(
-    paths: str | Path | Sequence[str | Path], key: TruePeaks, truth: Reading, form: dict[str, Any]
+    paths: str | Path | Sequence[str | Path],
+    true_peaks: TruePeaks,
+    truth: Reading,
+    table_options: dict[str, Any],
 ) -> list[Reading]:
     if isinstance(paths, str | Path):  # as from papermill's own command line
         paths = [paths]
     files = name_files(paths, taken=[*METHODS, FLOOR, BLIND])
     return [
-        replace(read_prediction(file, key, truth, **form), name=name)
+        replace(read_prediction(file, true_peaks, truth, **table_options), name=name)
         for name, file in files.items()
     ]

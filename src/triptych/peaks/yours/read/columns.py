@@ -24,6 +24,8 @@ MAX_ROWS = 1024 * 1024
 Limits = Mapping[str, int]
 
 #: Names that serve for the parameters of a file with no lambda0, in the order in which they do.
+#: Write each as `plain` returns it, or it will match no column. Unlike `_SYNONYMS`, these have no
+#: fixed axis, count only if they vary, and label the figures.
 USUAL_PARAMETERS = [
     "t",
     "temp",
@@ -51,6 +53,7 @@ _NAMES_OF_BITS = [
     "configurations",
     "snapshots",
 ]
+#: Other spellings of one column, which `plain` replaces in every file.
 _SYNONYMS = {
     "lambda": "lambda0",
     "lam0": "lambda0",
@@ -168,12 +171,12 @@ class Columns:
         return n_pairs == n_values and n_values < len(x)
 
 
-def read_columns(path: Path, limits: Limits, form: dict[str, Any]) -> Columns:
-    """Return the columns of a table or an .npz file. `form` holds options of `read_table`."""
+def read_columns(path: Path, limits: Limits, table_options: dict[str, Any]) -> Columns:
+    """Return the columns of a table or an .npz file. `table_options` go to `read_table`."""
     with in_file(path):
         if path.suffix.lower() == ".npz":
             return Columns(path, read_arrays(path, partial(_limit, limits)), limits)
-        options: dict[str, Any] = {"header": True} | form
+        options: dict[str, Any] = {"header": True} | table_options
         with unzipped(path) as file:
             table = read_table(file, text=_NAMES_OF_BITS, max_rows=MAX_ROWS, **options)
         arrays = {name: table[name].to_numpy() for name in table}

@@ -1,4 +1,4 @@
-"""Read a prediction, which is surfaces, accuracies or ready guesses, and check it against a key."""
+"""Read a prediction of surfaces, accuracies or ready guesses, and check that it can be scored."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -33,24 +33,24 @@ _PEAKS_TO_SHOW_TRANSPOSITION = 10
 
 
 def read_prediction(
-    path: str | Path, key: TruePeaks, truth: Reading | None = None, **form: Any
+    path: str | Path, true_peaks: TruePeaks, truth: Reading | None = None, **table_options: Any
 ) -> Reading:
     """Return a file's surfaces, accuracies or guesses, as `score` takes them.
 
-    `truth` is the reading from which the key was made, if it came from a file.
+    `truth` is the reading in which the `true_peaks` were found, if they came from a file.
     """
     with in_file(path):
-        columns = read_columns(Path(path), {f"{SURFACE}|{_GUESSES}": MAX_ROWS}, form)
+        columns = read_columns(Path(path), {f"{SURFACE}|{_GUESSES}": MAX_ROWS}, table_options)
         if "position" in columns or ("slice" in columns and "lambda0" not in columns):
-            return _read_guesses(columns, key)
+            return _read_guesses(columns, true_peaks)
         if "accuracy0" in columns or "accuracy1" in columns:
-            found = _read_covering_surfaces(columns, ACCURACY_NAMES, key)
+            found = _read_covering_surfaces(columns, ACCURACY_NAMES, true_peaks)
             accuracy = Accuracy(found.content)
-            score(key, accuracy)  # refuses any outside 0 to 1
+            score(true_peaks, accuracy)  # refuses any outside 0 to 1
             return replace(found, content=accuracy)
-        found = _read_covering_surfaces(columns, G_NAMES, key)
+        found = _read_covering_surfaces(columns, G_NAMES, true_peaks)
         if found.may_be_transposed or (truth and truth.may_be_transposed):
-            _check_not_transposed(found.content, key)
+            _check_not_transposed(found.content, true_peaks)
         return found
 
 
@@ -79,26 +79,26 @@ def name_files(paths: Sequence[str | Path], taken: Collection[str] = ()) -> dict
 
 
 def _read_covering_surfaces(
-    columns: Columns, choices: Sequence[Sequence[str]], key: TruePeaks
+    columns: Columns, choices: Sequence[Sequence[str]], true_peaks: TruePeaks
 ) -> Reading:
     """Return surfaces that lie on the truth's grid, and cover every axis that it does."""
     wanted = "g00, g11 or g (or position, for ready guesses)"
     found = read_surfaces(columns, choices, wanted=wanted)
-    check_same_grid(found.grid, key.grid)
-    for axis in key.surfaces:
+    check_same_grid(found.grid, true_peaks.grid)
+    for axis in true_peaks.surfaces:
         if found.content[axis] is None:
             raise columns.lacks(f"{choices[axis][0]}, since the truth covers lambda{axis}")
     return found
 
 
-def _check_not_transposed(surfaces: Sequence[Floats | None], key: TruePeaks) -> None:
+def _check_not_transposed(surfaces: Sequence[Floats | None], true_peaks: TruePeaks) -> None:
     """Refuse square surfaces that fit the truth only when transposed."""
-    if not are_square(surfaces) or key.slices["inner"].sum() < _PEAKS_TO_SHOW_TRANSPOSITION:
+    if not are_square(surfaces) or true_peaks.slices["inner"].sum() < _PEAKS_TO_SHOW_TRANSPOSITION:
         return
-    transposed = score(key, [None if g is None else g.T for g in surfaces]).value
-    if transposed >= blind_score(key).value / 2:
+    transposed = score(true_peaks, [None if g is None else g.T for g in surfaces]).value
+    if transposed >= blind_score(true_peaks).value / 2:
         return
-    as_given = score(key, surfaces).value
+    as_given = score(true_peaks, surfaces).value
     if transposed < as_given / 2:
         raise InputError(
             f"either it or the truth looks transposed: it scores {as_given:.3g}, but its transpose "
@@ -107,11 +107,11 @@ def _check_not_transposed(surfaces: Sequence[Floats | None], key: TruePeaks) -> 
         )
 
 
-def _read_guesses(columns: Columns, key: TruePeaks) -> Reading:
+def _read_guesses(columns: Columns, true_peaks: TruePeaks) -> Reading:
     """Return a table of `axis`, `slice` and `position`, with any `strength`."""
     slice_name = next((name for name in ("sliceindex", "fixed", "slice") if name in columns), "")
-    is_scan = len(key.grid) == 1
-    knows_axis = "axis" in columns or len(key.surfaces) == 1
+    is_scan = len(true_peaks.grid) == 1
+    knows_axis = "axis" in columns or len(true_peaks.surfaces) == 1
     if not is_scan and not (slice_name and knows_axis):
         raise columns.lacks("axis, slice and position")
 
@@ -120,24 +120,24 @@ def _read_guesses(columns: Columns, key: TruePeaks) -> Reading:
     if len({len(column) for column in given.values()}) > 1:
         raise InputError("its arrays differ in length. Give each guess one entry in each.")
 
-    axis = _read_axis(columns, key, n_guesses=len(given["position"]))
+    axis = _read_axis(columns, true_peaks, n_guesses=len(given["position"]))
     table = pd.DataFrame(given).assign(
         axis=axis,
-        slice=0 if is_scan else _read_slice(columns, slice_name, axis, key.grid),
-        position=_within_ends(given["position"], axis, key.grid),
+        slice=0 if is_scan else _read_slice(columns, slice_name, axis, true_peaks.grid),
+        position=_within_ends(given["position"], axis, true_peaks.grid),
     )
-    score(key, table)  # refuses any that are over budget or off the grid
-    return columns.reading(table, key.grid, "ready guesses")
+    score(true_peaks, table)  # refuses any that are over budget or off the grid
+    return columns.reading(table, true_peaks.grid, "ready guesses")
 
 
-def _read_axis(columns: Columns, key: TruePeaks, n_guesses: int) -> Indices:
+def _read_axis(columns: Columns, true_peaks: TruePeaks, n_guesses: int) -> Indices:
     """Return each guess's axis, which a file need not give if the truth covers only one."""
     if "axis" not in columns:
-        return np.full(n_guesses, min(key.surfaces))
+        return np.full(n_guesses, min(true_peaks.surfaces))
     axis = columns.numbers("axis").ravel()
-    is_bad = ~np.isin(axis, list(key.surfaces))
+    is_bad = ~np.isin(axis, list(true_peaks.surfaces))
     if is_bad.any():
-        allowed = " or ".join(f"{a} (along lambda{a})" for a in key.surfaces)
+        allowed = " or ".join(f"{a} (along lambda{a})" for a in true_peaks.surfaces)
         raise columns.refuse("axis", is_bad, f"is no axis of the truth. Give {allowed}.")
     return axis.astype(int)
 

@@ -74,7 +74,7 @@ class Inputs:
     grid: Grid
     truth: Reading | None
     #: The truth's peaks under the `rules`, against which the predictions were checked.
-    key: TruePeaks | None
+    true_peaks: TruePeaks | None
     predictions: Sequence[Reading]
     samples: Reading | None
     #: The sides of a periodic lattice whose symmetries the samples are said to have.

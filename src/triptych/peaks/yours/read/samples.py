@@ -36,14 +36,14 @@ def read_samples(
     *,
     settings: str | Path | None = None,
     shape: Sequence[int] | None = None,
-    **form: Any,
+    **table_options: Any,
 ) -> Reading:
     """Return a file's `(parameters, bits)`, as the finders take them, on `grid` if one is given.
 
     The parameters may be in a second file, of `settings`. `shape` is that of one snapshot.
     """
     with in_file(path):
-        columns = _open_samples(Path(path), form)
+        columns = _open_samples(Path(path), table_options)
         bits = _read_bits(columns)
         n_spins = bits[0].size
         if shape and prod(shape) != n_spins:
@@ -52,7 +52,9 @@ def read_samples(
             raise columns.lacks("lambda0 (or T or h), or a second file of `settings`")
 
         with in_file(settings or path):
-            parameter_columns = _open_settings(Path(settings), form) if settings else columns
+            parameter_columns = (
+                _open_settings(Path(settings), table_options) if settings else columns
+            )
             grid, parameters = _read_parameters(parameter_columns, len(bits), grid)
 
         if "count" in columns:
@@ -70,9 +72,9 @@ def read_samples(
         return replace(found, parameter_names=parameter_columns.parameter_names())
 
 
-def _open_samples(path: Path, form: dict[str, Any]) -> Columns:
+def _open_samples(path: Path, table_options: dict[str, Any]) -> Columns:
     if path.suffix.lower() == ".npz":
-        return read_columns(path, _SAMPLES_LIMITS, form)
+        return read_columns(path, _SAMPLES_LIMITS, table_options)
     matrix = read_matrix(path, MAX_BITS)
     if matrix is not None:
         return Columns(path, _name_matrix_columns(matrix), _SAMPLES_LIMITS)
@@ -81,7 +83,7 @@ def _open_samples(path: Path, form: dict[str, Any]) -> Columns:
             f"a table of samples may have {MAX_SAMPLES_TABLE // 10**6} MB; this is "
             "over the limit. Save it as .npz, or give each distinct row once, with a count."
         )
-    return read_columns(path, _SAMPLES_LIMITS, form)
+    return read_columns(path, _SAMPLES_LIMITS, table_options)
 
 
 def _name_matrix_columns(matrix: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -100,11 +102,11 @@ def _name_matrix_columns(matrix: NDArray[Any]) -> dict[str, NDArray[Any]]:
     return {f"lambda{axis}": values for axis, values in enumerate(parameters)} | {"bits": bits}
 
 
-def _open_settings(path: Path, form: dict[str, Any]) -> Columns:
+def _open_settings(path: Path, table_options: dict[str, Any]) -> Columns:
     """Return a file of parameters, in which one or two columns may have any name, or none."""
     matrix = read_matrix(path, 2 * MAX_SAMPLES) if path.suffix.lower() == ".npy" else None
     if matrix is None:
-        columns = read_columns(path, _SETTINGS_LIMITS, form | {"header": None})
+        columns = read_columns(path, _SETTINGS_LIMITS, table_options | {"header": None})
     else:
         by_column = np.atleast_2d(matrix.squeeze().T)[:100]  # enough to refuse a wide one
         arrays = {f"column {j}": values for j, values in enumerate(by_column, 1)}

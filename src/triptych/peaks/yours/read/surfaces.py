@@ -23,10 +23,10 @@ G_NAMES = (["g00", "g00mid", "g"], ["g11", "g11mid", "g"])
 ACCURACY_NAMES = (["accuracy0"], ["accuracy1"])
 
 
-def read_truth(path: str | Path, **form: Any) -> Reading:
+def read_truth(path: str | Path, **table_options: Any) -> Reading:
     """Return a file's surfaces, as `true_peaks` takes them."""
     with in_file(path):
-        columns = read_columns(Path(path), {SURFACE: MAX_ROWS}, form)
+        columns = read_columns(Path(path), {SURFACE: MAX_ROWS}, table_options)
         return read_surfaces(columns, G_NAMES, wanted="g00, g11 or g")
 
 

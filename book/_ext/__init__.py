@@ -10,7 +10,7 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from _ext import chapter, chinese, downloads, generated, markup, pdf
+from _ext import chapter, chinese, downloads, generated, markup, pdf, report_page
 from triptych import ROOT, __version__
 
 #: The one MathJax file that needs no font or extension beside it.
@@ -82,8 +82,11 @@ def _complete(app: Sphinx, docname: str, source: list[str]) -> None:
         notebook = nbformat.reads(source[0], as_version=4)
         if "triptych" not in notebook.metadata:
             raise ValueError(f"{docname} has no stored outputs; run `triptych refresh`.")
-        name = notebook.metadata.triptych.get("chapter", docname.removeprefix("notebooks/"))
-        source[0] = nbformat.writes(chapter.typeset(name, notebook))
+        if "chapter" in notebook.metadata.triptych:  # which only a rerun records
+            page = report_page.typeset(notebook.metadata.triptych.chapter, notebook)
+        else:
+            page = chapter.typeset(docname.removeprefix("notebooks/"), notebook)
+        source[0] = nbformat.writes(page)
 
 
 def _set_dashes(app: Sphinx, *docstring: Any) -> None:

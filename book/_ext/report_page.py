@@ -1,12 +1,20 @@
-"""What follows the answer at the top of a rerun's page: its figure, files and values."""
+"""The page of a rerun's report: all that sets it apart from the chapter's page in the book.
 
+It opens with the answer, the chief figure, the files saved and the values used. It leaves out the
+sections that have no result, and links to no other page.
+"""
+
+import math
+import re
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
+from _ext.chapter import answer_box, body_cells, footer_cell
+from _ext.controls import fold
 from _ext.markup import anchor, figure_cell
 from triptych.report.claims import Statement, counted, escape, markdown_table
 from triptych.runner import catalogue
@@ -14,18 +22,53 @@ from triptych.runner.answer import agreement, answer, summary
 from triptych.runner.parameters import as_argument, parameters
 from triptych.runner.results import RESULTS
 
+#: A Markdown link to another page of the book, which a rerun's folder does not hold.
+_BOOK_LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)(?:#[^)\s]*)?\)")
 
-def opening(chapter: str, rerun: NotebookNode) -> list[NotebookNode]:
+_WHERE_FILES_ARE = (
+    "Files are looked for in the folder that you stand in; give the path of any that is elsewhere."
+)
+
+
+def typeset(chapter: str, rerun: NotebookNode) -> NotebookNode:
+    """Return a rerun's notebook with the cells of its report."""
+    top = _top(chapter, rerun)  # before `body_cells` takes the statements out
+    _, *body = body_cells(chapter, rerun, left_out=_without_a_result(rerun.cells))
+    _unlink([*top, *body])
+    note = _WHERE_FILES_ARE if rerun.metadata.triptych["inputs"] else ""
+    footer = footer_cell(chapter, rerun, file=_notebook_file(chapter), note=note)
+    rerun.cells = [*top, *fold([*body, footer])]
+    return rerun
+
+
+def _notebook_file(chapter: str) -> str:
+    """Return the name of a rerun's notebook, which lies beside its page."""
+    return f"{Path(chapter).name}.ipynb"
+
+
+def _top(chapter: str, rerun: NotebookNode) -> list[NotebookNode]:
+    """Return what a report has above the chapter's sections."""
+    title, _, question = rerun.cells[0].source.partition("\n")
+    question = re.sub('<p class="chinese".*', "", question)  # which is for the book's search
     sections = [_files(chapter, rerun), _values(chapter, rerun)]
     if not rerun.metadata.triptych["inputs"]:  # or the book's results are about other data
         sections.append(_against(catalogue.read(catalogue.chapter_path(chapter)), rerun))
+    if question.strip():
+        sections.append(f"## Introduction\n{question}")
+    return [
+        new_markdown_cell(f"{title}\n\n{answer_box(chapter, rerun)}"),
+        *_chief_figures(rerun)[:1],
+        *map(new_markdown_cell, sections),
+    ]
+
+
+def _chief_figures(rerun: NotebookNode) -> list[NotebookNode]:
     outputs = [output for cell in rerun.cells for output in cell.get("outputs", ())]
-    chief = [
+    return [
         figure_cell(picture, caption.markdown)
         for picture, output in pairwise(outputs)
         if (caption := Statement.from_output(output)) and caption.chief
     ]
-    return [*chief[:1], *map(new_markdown_cell, sections)]
 
 
 def _files(chapter: str, rerun: NotebookNode) -> str:
@@ -48,7 +91,7 @@ def _files(chapter: str, rerun: NotebookNode) -> str:
         if links:
             lines.append(f"{kind}: {', '.join(links)}.")
     lines.append(
-        f"{link(RESULTS)} has every result unrounded, and {link(Path(chapter).name + '.ipynb')}"
+        f"{link(RESULTS)} has every result unrounded, and {link(_notebook_file(chapter))}"
         " is the notebook as it ran."
     )
     return "## Files saved\n\n" + "\n".join(f"- {line}" for line in lines)
@@ -109,3 +152,39 @@ def _against(book: NotebookNode, rerun: NotebookNode) -> str:
 
 def _words(said: Iterable[Statement]) -> str:
     return "\n\n".join(s.markdown for s in said if s.kind != "file") or "Nothing is said here."
+
+
+def _without_a_result(cells: list[NotebookNode]) -> set[str]:
+    """Return the ids of the cells in each section that is tagged `if-result`, and shows none."""
+    ids: set[str] = set()
+    for start, cell in enumerate(cells):
+        if catalogue.has_tag(cell, "if-result"):
+            section = _section(cells[start:])
+            said = catalogue.statements(
+                other for other in section if not catalogue.has_tag(other, "answer")
+            )
+            if all(statement.kind == "file" for statement in said):  # which the top lists
+                ids.update(other.id for other in section)
+    return ids
+
+
+def _section(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Return the cells from the first, a heading, up to the next of the same or a higher level."""
+    heading, *rest = cells
+    return [heading, *takewhile(lambda cell: _level(cell) > _level(heading), rest)]
+
+
+def _level(cell: NotebookNode) -> float:
+    """Return the level of the heading with which a cell begins, or infinity if there is none."""
+    marks = re.match("#+(?= )", cell.source)
+    return len(marks[0]) if marks and cell.cell_type == "markdown" else math.inf
+
+
+def _unlink(cells: list[NotebookNode]) -> None:
+    """Turn links to the book's other pages into plain text."""
+    for cell in cells:
+        if cell.cell_type == "markdown":
+            cell.source = _BOOK_LINK.sub(r"\1", cell.source)
+        elif "mystnb" in cell.metadata:
+            figure = cell.metadata["mystnb"]["figure"]
+            figure["caption"] = _BOOK_LINK.sub(r"\1", figure["caption"])

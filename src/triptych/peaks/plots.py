@@ -1,4 +1,7 @@
-"""Figures of true peaks, of guesses and of their errors."""
+"""Figures of true peaks, of guesses and of their errors.
+
+A `key` is the answer key: the `TruePeaks` that `true_peaks` returns.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
@@ -129,9 +132,8 @@ def plot_error_map(scores: Scores) -> Figure:
     true_peaks, errors = _pooled(scores)
     is_scan = len(true_peaks.grid) == 1
     figure, axes = _method_panels(errors, NAMES[0], "Error" if is_scan else NAMES[1])
-    peaks = true_peaks.peaks[true_peaks.peaks["kind"] == "inner"].merge(
-        true_peaks.slices, on=["axis", "slice"]
-    )
+    inner = true_peaks.peaks[true_peaks.peaks["kind"] == "inner"]
+    peaks = inner.merge(true_peaks.slices, on=["axis", "slice"])
     rms_by_method = [_rms_over_trials(trials) for trials in errors.values()]
     shades = ScalarMappable(Normalize(0, np.quantile(rms_by_method, 0.98) or 1), _ERRORS)
     x = np.where(peaks["axis"] == 0, peaks["position"], peaks["fixed"])

@@ -6,6 +6,7 @@ import re
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 from triptych import InputError
 from triptych.peaks import peak_rmse, true_peaks
-from triptych.peaks.finders import pca_slope, spca
+from triptych.peaks.finders import BASELINES, FINDERS, pca_slope, spca
 from triptych.peaks.ising import solve
 from triptych.peaks.yours.analyse import analyse
 from triptych.peaks.yours.read import METHODS, read_inputs, read_samples, read_truth
@@ -342,6 +343,14 @@ def test_the_encoding_reaches_each_file_and_lines_left_out_are_counted(report, m
     claims = report(**files, methods=["Binder"], encoding="big5").claims
     assert encodings == dict.fromkeys(n_lines, "big5")
     assert claims["lines_left_out"] == "2 lines of truth.csv, 1 line of samples.csv"
+
+
+def test_the_chapter_offers_every_finder_and_baseline():
+    cells = catalogue.read(catalogue.chapter_path("peaks/yours")).cells
+    (ranges,) = (cell for cell in cells if catalogue.has_tag(cell, "ranges"))
+    types = {}
+    exec(ranges.source, types)
+    assert get_args(types["Method"]) == (*FINDERS, *BASELINES)
 
 
 def test_a_scan_is_scored():

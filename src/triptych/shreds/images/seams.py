@@ -179,7 +179,7 @@ def _learn_codebooks(
 def _try_losses(
     books: list[Codebook], left_pieces: Ink, right_pieces: Ink, max_offset: int
 ) -> tuple[int, int]:
-    """Return the number of lost pixels that fits best, and `max_offset` if sliding pays, or else 0."""
+    """Return the loss in pixels that fits best, and `max_offset` if sliding pays, or else 0."""
     rights, lefts = _edge_codes(books, left_pieces, right_pieces)
 
     def fit(lost: int, max_offset: int) -> float:

@@ -181,8 +181,8 @@ def _state_score(
         "peak_rmse": None,
         "floor": Claim(references.floor.value, ROUND_OFF),
         "blind": Claim(references.blind.value, ROUND_OFF),
-        "inner_peaks": key.slices["inner"].sum(),
-        "prominence_used": Claim(key.prominence, ROUND_OFF),
+        "inner_peaks": true_peaks.slices["inner"].sum(),
+        "prominence_used": Claim(true_peaks.prominence, ROUND_OFF),
         "truth_name": inputs.readings["Truth"].name,
     }
     if inputs.is_example:

@@ -52,9 +52,9 @@ def read_samples(
             raise columns.lacks("lambda0 (or T or h), or a second file of `settings`")
 
         with in_file(settings or path):
-            parameter_columns = (
-                _open_settings(Path(settings), table_options) if settings else columns
-            )
+            parameter_columns = columns
+            if settings:
+                parameter_columns = _open_settings(Path(settings), table_options)
             grid, parameters = _read_parameters(parameter_columns, len(bits), grid)
 
         if "count" in columns:

@@ -116,7 +116,10 @@ def results(folder):
 @pytest.mark.parametrize("line", [line for line in COMMANDS if line not in ELSEWHERE])
 def test_a_command_runs_as_it_is_printed(line, run_line):
     here, printed = run_line(line)
-    for path in re.findall(r"(?:Open|See) (\S+)", printed):
+    paths = re.findall(r"(?:Open|See) (\S+)", printed)
+    if line.startswith(("triptych run", "triptych sweep")):
+        assert paths, printed
+    for path in paths:
         assert (here / path).stat().st_size
 
 

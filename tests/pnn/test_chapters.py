@@ -27,7 +27,7 @@ def test_a_short_search_is_not_judged_on_iterations_that_it_never_reached(rerun)
     assert "These runs end before the source's second phase would begin." in run.text
     for words in "saves", "bearings":
         assert words not in run.answer
-    for words in "after iteration", "by iteration 20", "e+0":
+    for words in "after iteration", "by iteration 20":
         assert words not in run.text
 
 

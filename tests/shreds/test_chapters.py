@@ -1,6 +1,7 @@
 """Part III's chapters, rerun far from their defaults and on a reader's files."""
 
 import json
+import re
 import subprocess
 import sys
 from itertools import pairwise
@@ -21,6 +22,12 @@ from triptych.shreds.yours.read import read_features
 
 SERIES = ["matching", "optimisation", "robustness"]
 NOTHING = "No order was found that beats chance."
+#: The claims of each chapter's answer that need the true positions.
+ACCURACIES = {
+    "matching": ["clean_accuracy", "accuracy"],
+    "optimisation": ["clean_accuracy", "accuracy_exact", "accuracy_greedy"],
+    "robustness": ["clean_accuracy"],
+}
 
 #: The sections of a report that are not meant to hold a result.
 FRAME = ("Parameters", "Limits", "References")
@@ -86,11 +93,10 @@ def test_the_series_takes_a_readers_strips_without_positions(report, name, tmp_p
     assert run.answer.startswith("On the 12 strips of mine.csv")
     assert ", ".join(truth) in run.answer
     assert ("does not say its encoding" in run.answer) == (not named)
-    headline = ["accuracy", "clean_accuracy", "accuracy_exact", "accuracy_greedy"]
-    assert {run.claims.get(claim) for claim in headline} == {None}
+    assert {run.claims[claim] for claim in ACCURACIES[name]} == {None}
     spread = table[edges].to_numpy().std()
     assert run.claims["own_noise"] == pytest.approx(run.claims["noise"] * spread / 0.8)
-    assert "generated" not in run.answer
+    assert not re.search("generated|synthetic", run.answer)
     assert str(tmp_path) not in run.text
     assert run.left_out == (["True against false pairs"] if name == "matching" else [])
 

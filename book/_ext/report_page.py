@@ -1,7 +1,8 @@
-"""The page of a rerun's report: all that sets it apart from the chapter's page in the book.
+"""The page of a rerun's report: how its cells differ from those of a chapter in the book.
 
 It opens with the answer, the chief figure, the files saved and the values used. It leaves out the
-sections that have no result, and links to no other page.
+sections that have no result, and links to no other page. The frame around it is set by
+`_templates/report.html`, and by the theme's options in `triptych.runner.build`.
 """
 
 import math

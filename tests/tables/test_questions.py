@@ -160,3 +160,28 @@ def test_a_question_reaches_a_caller_who_may_answer_it(workbook):
     with pytest.raises(Question, match=r"^more than one table") as question:
         read_raw(path, None, Form())
     assert question.value.choices == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "first"),
+    [
+        ("series", "S99,n.d.,n.d.,a"),
+        ("series", "S99,1.5,n.d.,a"),
+        ("series", "S99,lost,n.d.,a"),
+        ("numbered", "99,n.d.,n.d.,1"),
+        ("class first", "a,n.d.,n.d.,n.d."),
+        ("names", "Ann,n.d.,n.d.,a"),
+    ],
+)
+def test_a_first_row_with_words_for_gaps_is_not_taken_for_names(read, kind, first):
+    text = first + "\n" + TABLES[kind].split("\n", 1)[1]
+    with pytest.raises(InputError, match=r"line 1 .*could be names.*`header`.*`missing`"):
+        read(text)
+    assert len(read(text, missing=["n.d.", "lost"])) == 31
+    assert len(read(text, header=True)) == 30
+
+
+@pytest.mark.parametrize("names", ["x,y,a", "x,2020,kind", "x,x,kind"])
+def test_names_that_are_a_little_like_data_need_no_question(read, names):
+    rows = "".join(f"{v},{'ab'[i % 2]}\n" for i, v in enumerate(VALUES))
+    assert len(read(f"{names}\n{rows}")) == 30

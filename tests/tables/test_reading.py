@@ -155,8 +155,21 @@ def test_numbers_are_read_as_typed(read, cells, expected):
 
 
 @pytest.mark.parametrize(
+    "form", ["${}", "￥{}", "₹ {}", "{} €", "{}\xa0₽", "HK${}", "R$ {}", "₩{}"]
+)
+def test_a_currency_sign_on_every_number_is_dropped(read, form):
+    cells = [form.format("1,200.5"), "-" + form.format("3"), form.format("-0.25")]
+    rows = "".join(f"{cell};n{i}\n" for i, cell in enumerate(cells))
+    for header in "", "price;id\n":
+        assert read(header + rows).iloc[:, 0].tolist() == [1200.5, -3, -0.25]
+
+
+@pytest.mark.parametrize(
     "cells",
     [
+        ["$5", "€6"],
+        ["5€50", "6€20"],
+        ["$", "$$"],
         ["None", "NA", "mild"],
         ["None", "None"],
         ["007", "12"],

@@ -187,9 +187,10 @@ def _open(
         return workbook.open_workbook(path, sheet, max_rows)
     if suffix == ".mat":
         return matlab.open_matlab(path, sheet, form.transpose)
+    encoding = delimited.encoding_of(path, form.encoding)
+    delimited.refuse_markup(path, encoding)
     if sheet is not None:
         raise InputError(f"a text file has no sheets, so leave out sheet {sheet!r}.")
-    encoding = delimited.encoding_of(path, form.encoding)
 
     def open_lines() -> Iterator[str]:
         # An error's traceback would keep the file open, and Windows could then not delete it.

@@ -40,10 +40,13 @@ GAP = re.compile(
 
 #: What stands before a limit of detection, as in "<0.1" or ">= 10".
 BOUND = r"[<>≤≥＜＞]=?[ ]?"
+#: Unicode's currency signs, and the dollars that letters tell apart, such as HK$ and R$.
+CURRENCY = r"(?:[$¢-¥֏؋৳฿៛\u20a0-\u20cf﷼﹩＄￠￡￥￦]|(?:US|HK|NT|NZ|MX|AU?|CA?|R|S)\$)"
 _NUMBER = re.compile(
     rf"""
     ({BOUND})?
-    [-+−$€£¥]?                  # a sign or a currency
+    [-+−]?
+    ({CURRENCY}\s?[-+−]?)?
     (
         (
             \d+
@@ -55,6 +58,7 @@ _NUMBER = re.compile(
       | inf
     )
     [ ]?[%％]?
+    (\s?{CURRENCY})?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -92,7 +96,7 @@ class Source:
     names: Sequence[str] = ()
     #: The columns that the format declares to be text.
     nominal: Sequence[str] = ()
-    #: The workbook's other sheets that hold a table.
+    #: The workbook's other visible sheets, if the reader chose among them.
     other_sheets: Sequence[str] = ()
 
 
@@ -114,8 +118,8 @@ def check_limit(count: int, limit: int, unit: str, advice: str = "Use a part of 
 def is_number(cell: str) -> bool:
     """Say whether a cell looks like a number, in any country's spelling.
 
-    >>> [is_number(cell) for cell in ("1.200,5", "<0.1", "$3", "12 %", "3 kg")]
-    [True, True, True, True, False]
+    >>> [is_number(cell) for cell in ("1.200,5", "<0.1", "-$3", "3 €", "12 %", "3 kg")]
+    [True, True, True, True, True, False]
     """
     return bool(_NUMBER.fullmatch(cell))
 

@@ -33,6 +33,19 @@ _NEVER_GUESSED = [
 ]
 
 _CONTROL_CHARACTER = re.compile(r"[\x01-\x08\x0e-\x19]")  # which no text holds
+#: How a web page or an XML file begins. A name in angle brackets, such as <DATE>, is never closed.
+_MARKUP = re.compile(
+    r"""
+    \ufeff? \s*
+    (
+        <[?!] | <html
+      | <[a-z] .*? </[a-z]      # any tag, if one is closed later
+      | MIME-Version:           # a web page in a single file
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_MARKUP_SAMPLE = 100_000  # characters
 #: Excel's way to state the separator on a first line: sep=;
 _STATED_SEPARATOR = re.compile(r'"?sep=(?P<separator>.)"?[,;\s]*$', re.IGNORECASE)
 _LINE_IN_QUOTES = re.compile(
@@ -60,6 +73,17 @@ def encoding_of(path: Path, given: str | None) -> str:
     if found.contains_replacement_characters or not found.original_encoding:
         raise InputError(f"this is a binary file, or text that could not be decoded. {NAME_IT}")
     return codecs.lookup(found.original_encoding).name
+
+
+def refuse_markup(path: Path, encoding: str) -> None:
+    """Refuse HTML and XML, which many websites and instruments export under the name .xls."""
+    with path.open(encoding=encoding) as file:
+        beginning = file.read(_MARKUP_SAMPLE)
+    if _MARKUP.match(beginning):
+        raise InputError(
+            "this is a web page (HTML) or an XML file, whatever its name says. "
+            f"Open it in a spreadsheet program. {SAVE_AS}"
+        )
 
 
 def lines_of(path: Path, encoding: str) -> Generator[str, None, None]:

@@ -1,12 +1,22 @@
 """Find the row that names a table's columns, among titles, units and data."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 from statistics import median_high
 
-from triptych.tables.cells import Row, count_filled, has_digit, is_number, is_word, used_width
-from triptych.tables.notes import is_comment
+from triptych.tables.cells import (
+    Form,
+    Question,
+    Row,
+    count_filled,
+    has_digit,
+    is_number,
+    is_word,
+    used_width,
+)
+from triptych.tables.notes import is_comment, shape_of
 
 _MOST_CANDIDATES = 20  # full rows, from the top, that may be the header
 _YEARS = range(1900, 2100)
@@ -21,10 +31,10 @@ class Header:
     numeric: list[int]  # the places of the columns that mostly hold numbers
 
 
-def find_header(head: list[Row], has_header: bool | None) -> Header:
-    """Return the header among a file's first rows. `has_header` is the reader's word, if given.
+def find_header(head: list[Row], form: Form) -> Header:
+    """Return the header among a file's first rows, or ask if it could be a row of data.
 
-    >>> find_header([(1, ["Trees"]), (2, ["kind", "age"]), (3, ["oak", "70"])], None)
+    >>> find_header([(1, ["Trees"]), (2, ["kind", "age"]), (3, ["oak", "70"])], Form())
     Header(names=['kind', 'age'], line=2, numeric=[1])
     """
     rows = [(line, cells) for line, cells in head if not is_comment(cells)] or head
@@ -32,12 +42,19 @@ def find_header(head: list[Row], has_header: bool | None) -> Header:
     width = median_high(used_width(cells) for _, cells in full_rows)
     numeric = _numeric_columns(full_rows)
     no_header = Header(names=[], line=0, numeric=list(numeric))
-    if has_header is False:
+    if form.header is False:
         return no_header
 
     by_line = dict(head)
-    if candidates := _candidates(full_rows, numeric, width):
+    if candidates := _candidates(full_rows, numeric, width, form.missing):
         line, names = max(candidates, key=lambda row: _rank(row, numeric, width, by_line))
+        if form.header is None and _could_be_case(names, full_rows, numeric):
+            shown = ", ".join(names[: used_width(names)])[:80]
+            raise Question(
+                "header",
+                f"line {line} ({shown!r}) could be names, or data with words for its gaps. "
+                "Set `header`, or name those words in `missing`.",
+            )
         return replace(no_header, names=names, line=line)
 
     line, first = full_rows[0]
@@ -53,7 +70,7 @@ def find_header(head: list[Row], has_header: bool | None) -> Header:
     if width == 2 and len(above) == 1 and is_word(above[0]) and not is_comment(above):
         # One name above two columns: perhaps one column, which decimal commas have split.
         return Header(names=above, line=line - 1, numeric=[0])
-    return first_as_header if has_header else no_header
+    return first_as_header if form.header else no_header
 
 
 def _full_rows(rows: list[Row]) -> list[Row]:
@@ -77,11 +94,14 @@ def _numeric_columns(rows: list[Row]) -> dict[int, bool]:
     return numeric
 
 
-def _candidates(full_rows: list[Row], numeric: dict[int, bool], width: int) -> list[Row]:
+def _candidates(
+    full_rows: list[Row], numeric: dict[int, bool], width: int, missing: Sequence[str]
+) -> list[Row]:
     """Return the rows that could name the columns of numbers, down to the first row of data."""
     candidates = []
     for line, cells in full_rows[:_MOST_CANDIDATES]:
-        if _could_be_names(cells, numeric):
+        without_gaps = ["" if cell in missing and is_word(cell) else cell for cell in cells]
+        if _could_be_names(without_gaps, numeric):
             candidates.append((line, cells))
         elif used_width(cells) >= width:
             break
@@ -97,6 +117,37 @@ def _could_be_names(cells: list[str], numeric: dict[int, bool]) -> bool:
     n_words = sum(map(is_word, names))
     n_numbers = sum(map(is_number, names))
     return n_words >= max(1, n_numbers)
+
+
+def _could_be_case(cells: list[str], full_rows: list[Row], numeric: dict[int, bool]) -> bool:
+    """Say whether a row with words above the numbers is otherwise like the rows of data.
+
+    Its words may then stand for gaps, as in "S1, 1.5, n.d., n.d.".
+    """
+    above_numbers = [cell for place, cell in enumerate(cells) if place in numeric]
+    words = list(filter(is_word, above_numbers))
+    if not words:  # the names count up
+        return False
+    cases = [other for _, other in full_rows[len(full_rows) // 2 :] if other != cells]
+    below = {(place, cell) for case in cases for place, cell in enumerate(case)}
+    among_numbers = {cell for place, cell in below if place in numeric}
+    if among_numbers.issuperset(words):
+        return True
+
+    shapes_below = {(place, shape_of(cell)) for place, cell in below if place not in numeric}
+    text = {
+        place: cell for place, cell in enumerate(cells) if place not in numeric and is_word(cell)
+    }
+    fits = [(place, shape_of(cell)) in shapes_below for place, cell in text.items()]
+    has_number = any(map(is_number, above_numbers))
+    is_one_word = len(set(words)) == 1
+    if is_one_word and len(words) > 1:  # names are seldom repeated, so any other sign is enough
+        return has_number or any(fits)
+    if not all(fits):
+        return False
+    # A column of classes may be named after one of them, so that alone is no sign of a case.
+    is_numbered = any(map(has_digit, text.values()))
+    return has_number or is_numbered or (is_one_word and any(fits))
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -42,7 +42,7 @@ def arrange(source: Source, form: Form, max_rows: int) -> RawTable:
     if is_only_data:
         header = Header(names=list(source.names), line=0, numeric=[])
     else:
-        header = find_header(head, form.header)
+        header = find_header(head, form)
     left_out = [(line, "is above the header") for line, _ in head if line < header.line]
     first_rows = [(line, cells) for line, cells in head if line > header.line]
     n_before_data = len(head) - len(first_rows)
@@ -61,7 +61,7 @@ def arrange(source: Source, form: Form, max_rows: int) -> RawTable:
 
     names = header.names or [""] * width
     empty = [place for place in range(width) if not names[place] and not columns[place].strip(NUL)]
-    legend = _legend_columns(columns, empty, len(lines))
+    legend = _legend_columns(columns, names, empty, len(lines))
     kept = sorted(set(range(width)) - {*empty, *legend})
     kept_names = _unique_names([names[place] for place in kept])
     table = RawTable(
@@ -155,11 +155,13 @@ def _check_first_row(columns: list[str], line: int) -> None:
             )
 
 
-def _legend_columns(columns: list[str], empty: list[int], n_rows: int) -> list[int]:
+def _legend_columns(
+    columns: list[str], names: list[str], empty: list[int], n_rows: int
+) -> list[int]:
     """Return the places of the columns that form a legend.
 
-    Empty columns divide a table into blocks. A legend is a block that holds words, and is less
-    than half as tall as the tallest.
+    Empty columns divide a table into blocks. A legend is a block that holds words, has no name
+    in the header, and is less than half as tall as the tallest.
     """
     if n_rows <= _ROWS_WITHOUT_LEGEND:
         return []
@@ -168,6 +170,8 @@ def _legend_columns(columns: list[str], empty: list[int], n_rows: int) -> list[i
     heights = [max(_height(columns[place]) for place in block) for block in blocks]
     legend: list[int] = []
     for block, height in zip(blocks, heights, strict=True):
+        if any(names[place] for place in block):
+            continue
         cells = (cell.strip() for place in block for cell in columns[place].split(NUL))
         if 2 * height < max(heights) and any(map(is_word, cells)):
             legend.extend(block)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from triptych.tables.cells import Decimal
+from triptych.tables.cells import CURRENCY, Decimal, has_digit
 from triptych.tables.packed import NUL
 
 _TO_ASCII = str.maketrans(
@@ -20,6 +20,10 @@ _TO_ASCII = str.maketrans(
         "．": ".",
         "，": ",",
         "％": "%",
+        "＄": "$",
+        "￡": "£",
+        "￥": "¥",
+        "￦": "₩",
         "’": "'",
         "\N{NO-BREAK SPACE}": " ",
         "\N{NARROW NO-BREAK SPACE}": " ",
@@ -27,7 +31,7 @@ _TO_ASCII = str.maketrans(
         "_": "~",  # or float() would accept 1_0
     }
 )
-_CURRENCIES = "$€£¥"
+_CURRENCY = re.compile(CURRENCY)
 
 #: The start of a cell, up to where its first thousands separator could stand.
 _FIRST_GROUP = r"\0[-+]?[1-9]\d{0,2}"
@@ -76,9 +80,8 @@ def plain_digits(column: str) -> str:
     """
     if "_" in column or not column.isascii():
         column = column.translate(_TO_ASCII)
-    for currency in _CURRENCIES:
-        if currency in column and not _has_number_without(currency, column):
-            column = re.sub(rf" ?[{currency}] ?", "", column)
+    if "$" in column or not column.isascii():
+        column = _without_currency(column)
     if "%" in column:
         column = re.sub(" ?%", "e-2", column)  # exact, as dividing by 100 would not be
     if " " in column or "'" in column:
@@ -162,9 +165,17 @@ class MarkReader:
         return "decimal"
 
 
-def _has_number_without(currency: str, column: str) -> bool:
-    other_characters = rf"[^\0{currency}]*"
-    return bool(re.search(rf"\0{other_characters}\d{other_characters}\0", column))
+def _without_currency(column: str) -> str:
+    """Return a column without its currency sign, if every number in it has the same one."""
+    found = _CURRENCY.search(column)
+    if not found:
+        return column
+    currency = found[0]
+    if any(has_digit(cell) and currency not in cell for cell in column.split(NUL)):
+        return column
+    sign = re.escape(currency)
+    # Between two digits the sign is a decimal mark, as in 5€50, and dropping it would give 550.
+    return re.sub(rf"(?<![\d ]) ?{sign} ?| ?{sign}(?=\0)", "", column)
 
 
 def _remove(sign: str, cell: re.Pattern[str], column: str) -> str:

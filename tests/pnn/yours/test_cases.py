@@ -5,6 +5,7 @@ import pytest
 
 from triptych import InputError
 from triptych.pnn.yours.analyse import rivals
+from triptych.pnn.yours.read import read_problem
 
 FULL_FOREST = rivals.TREES
 
@@ -64,6 +65,41 @@ def test_one_option_answers_the_question(run, name, option, answer, rows):
     with pytest.raises(InputError, match=f"`{option}`"):
         run(name)
     assert run(name, **{option: answer})["rows"] == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "shape", "label"),
+    [
+        ("sparse_named.csv", {}, (20, 4), "class"),
+        ("first_row_gaps.csv", {"missing": ["n.d."]}, (19, 2), "column 4"),
+        ("data_and_names.mat", {}, (60, 3), "class"),
+        ("struct_labels.mat", {}, (60, 3), "info.y"),
+        ("yen_gbk.csv", {}, (24, 2), "类别"),
+        ("merged_columns.ods", {}, (24, 2), "class"),
+        ("hidden_sheet.xlsx", {"sheet": "Sheet"}, (24, 2), "class"),
+        ("stray_other_sheet.xlsx", {"sheet": "Sheet"}, (24, 2), "class"),
+        ("comment.arff", {}, (24, 2), "class"),
+    ],
+)
+def test_an_awkward_file_gives_its_problem(shared, name, options, shape, label):
+    problem = read_problem(shared / "cases/tables" / name, **options)
+    assert (problem.X.shape, problem.columns.labels) == (shape, [label])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("formula_xlsxwriter.xlsx", "B2 has no stored result"),
+        ("formula.ods", "B2 has no stored result"),
+        ("first_row_gaps.csv", "`header`"),
+        ("hidden_sheet.xlsx", r"'Sheet' \(hidden\)"),
+        ("html_export.xls", "HTML"),
+        ("table.mat", "writetable"),
+    ],
+)
+def test_a_refusal_names_its_cause(shared, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read_problem(shared / "cases/tables" / name)
 
 
 @pytest.mark.parametrize("name", ["copies.csv", "patients.csv"])

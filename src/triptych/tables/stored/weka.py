@@ -18,6 +18,18 @@ _DATE_ATTRIBUTE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _INTEGER_ATTRIBUTE = re.compile(rf"{_DECLARATION}integer\s*$", re.IGNORECASE)
+_BEFORE_COMMENT = re.compile(
+    r"""
+    (
+        '(\\.|[^'\\])*+' | "(\\.|[^"\\])*+"     # quoted text
+      | [^%'"]
+      | (?<=[^\s'"}])%                          # a sign that is part of a value, as in 50%
+    )*+
+    (?=%)
+    """,
+    re.VERBOSE,
+)
+_KEYWORD = re.compile(r"^\s*(?P<keyword>@\w+)\s+")
 
 
 def open_arff(lines: Iterator[str], encoding: str) -> Source:
@@ -28,7 +40,7 @@ def open_arff(lines: Iterator[str], encoding: str) -> Source:
         nonlocal line_number
         for line in lines:
             line_number += 1
-            yield _with_readable_type(line)
+            yield _with_readable_declaration(_without_comment(line))
 
     with refusing_damage("ARFF"):
         relation = arff.load(counted_lines(), return_type=arff.DENSE_GEN)
@@ -47,17 +59,28 @@ def open_arff(lines: Iterator[str], encoding: str) -> Source:
         rows=rows(),
         encoding=encoding,
         names=[name for name, _ in attributes],
-        nominal=[name for name, kind in attributes if isinstance(kind, list)],
+        nominal=[name for name, kind in attributes if kind not in ("NUMERIC", "REAL")],
     )
 
 
-def _with_readable_type(line: str) -> str:
-    """Declare a date as text and an integer as real.
+def _without_comment(line: str) -> str:
+    """Return a line without its comment, which the library allows only on a line of its own.
 
-    The library refuses dates, and would cut off the decimals that Weka allows an integer.
+    >>> _without_comment("1.5,'5 % salt' % checked")
+    "1.5,'5 % salt'"
+    """
+    before = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return before[0].rstrip() if before else line
 
-    >>> _with_readable_type('@ATTRIBUTE seen DATE "yyyy-MM-dd"')
+
+def _with_readable_declaration(line: str) -> str:
+    """Declare a date as text and an integer as real, with a space after the keyword.
+
+    The library refuses dates and tabs, and would cut off the decimals that Weka allows an integer.
+
+    >>> _with_readable_declaration('@ATTRIBUTE seen DATE "yyyy-MM-dd"')
     '@ATTRIBUTE seen string'
     """
+    line = _KEYWORD.sub(r"\g<keyword> ", line)
     line = _DATE_ATTRIBUTE.sub(r"\g<declaration>string", line)
     return _INTEGER_ATTRIBUTE.sub(r"\g<declaration>real", line)

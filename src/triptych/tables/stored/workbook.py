@@ -1,17 +1,22 @@
 """From a workbook (.xlsx, .xls or .ods) to the rows of one sheet."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile, is_zipfile
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from triptych import InputError
 from triptych.tables.cells import (
@@ -25,25 +30,10 @@ from triptych.tables.cells import (
     find_name,
     is_number,
 )
-from triptych.tables.stored import refusing_damage, which_sheet
+from triptych.tables.stored import ods, refusing_damage, which_sheet, xls, xlsx
+from triptych.tables.stored.ods import Range
 
-_XML_BLOCK = 2**20  # bytes that are searched at one time
-_FORMULA_WITHOUT_RESULT = re.compile(
-    rb"""
-    <c[ ]r="(?P<cell>\w+)"
-    (?![^>]*t="str")            # a result that is text may rightly be empty
-    [^>]*>
-    <f[^<]*(</f>)?              # the formula
-    (<v[ ]?/> | <v></v>)?       # an empty value, or none
-    </c>
-    """,
-    re.VERBOSE,
-)
-_MERGED_ROWS_IN_ODS = re.compile(rb'number-rows-spanned="(?!1")')
 _LONGEST_NOTES = 10  # rows; a sheet with more is a table, though it has no numbers
-
-#: The row and column of a range's top left cell, and of its bottom right, counted from 0.
-_Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 class _Content(IntEnum):
@@ -55,6 +45,11 @@ class _Content(IntEnum):
     TABLE = 3
 
 
+class _Sheet(NamedTuple):
+    cells: CalamineSheet
+    merged: Sequence[Range]
+
+
 class _MergedCell(NamedTuple):
     last_row: int
     places: range  # of the cells that it covers in a row
@@ -63,48 +58,68 @@ class _MergedCell(NamedTuple):
 
 def open_workbook(path: Path, sheet: str | None, max_rows: int) -> Source:
     """Return the rows of the named sheet, or of the only one that holds a table."""
-    knows_merged_cells = path.suffix.lower() != ".ods"
-    with refusing_damage("a workbook"), path.open("rb") as file:
-        is_zipped = is_zipfile(path)
-        if is_zipped:
-            _check_unpacked_size(path)
+    with refusing_damage("a workbook"), _refusing_stray_cells(), path.open("rb") as file:
+        members = _checked_members(path)
+        is_ods = ods.CONTENT in members
         book = CalamineWorkbook.from_filelike(file)
 
         @cache
-        def load(name: str) -> CalamineSheet:
-            if is_zipped:
-                _check_xml(path, name, max_rows)
-            return book.get_sheet_by_name(name, load_merged_cells=knows_merged_cells)
+        def load(name: str) -> _Sheet:
+            if is_ods:
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
+                return _Sheet(cells=cells, merged=ods.checked_merges(path, name))
+            if members:
+                xlsx.check_sheet(path, name, max_rows)
+            cells = book.get_sheet_by_name(name, load_merged_cells=True)
+            if not members:
+                xls.check_formulas(path, book, cells)
+            return _Sheet(cells=cells, merged=cells.merged_cell_ranges)
 
         name, other_sheets = _choose_sheet(book, load, sheet)
-        merged = load(name).merged_cell_ranges if knows_merged_cells else []
-        return Source(rows=_rows(load(name), merged or []), other_sheets=other_sheets)
+        chosen = load(name)
+        return Source(rows=_rows(chosen.cells, chosen.merged), other_sheets=other_sheets)
+
+
+@contextmanager
+def _refusing_stray_cells() -> Iterator[None]:
+    """Name the usual cause when calamine finds a sheet's rectangle too large to hold."""
+    try:
+        yield
+    except CalamineError as error:
+        if "limit exceeded" not in str(error):
+            raise
+        raise InputError(
+            "a sheet has a stray cell far below or beside its table. Delete that cell (Ctrl+End "
+            "leads to its row and column), or copy the table to a new workbook."
+        ) from None
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, load: Callable[[str], CalamineSheet], wanted: str | None
+    book: CalamineWorkbook, load: Callable[[str], _Sheet], wanted: str | None
 ) -> tuple[str, list[str]]:
-    """Return the name of the sheet to read, and those of the others that hold a table."""
+    """Return the name of the sheet to read, and those of the others that may hold a table."""
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    contents = {name: _content(load, name) for name in visible}
-    best = max(contents.values())
-    tables = [name for name in visible if contents[name] == best != _Content.NOTHING]
+    if wanted is not None:  # the other sheets are never loaded, so nothing on them matters
+        chosen = find_name(str(wanted), names, "sheet")
+        return chosen, [name for name in visible if name != chosen]
 
-    if wanted is not None:
-        chosen = find_name(str(wanted), [sheet.name for sheet in sheets], "sheet")
-    elif len(tables) > 1:
-        raise which_sheet(tables)
-    else:
-        chosen = tables[0] if tables else visible[0]
-    return chosen, [name for name in tables if name != chosen]
+    contents = {name: _content(load, name) for name in names}
+    # A hidden sheet may be the data or a lookup table, so it rivals the visible ones and no more.
+    best_visible = max((contents[name] for name in visible), default=_Content.NOTHING)
+    least = max(best_visible, _Content.ONE_COLUMN)
+    tables = [name for name in names if contents[name] >= least]
+    if len(tables) > 1:
+        raise which_sheet(tables, hidden=set(tables) - set(visible))
+    return (tables or names)[0], []
 
 
-def _content(load: Callable[[str], CalamineSheet], name: str) -> _Content:
+def _content(load: Callable[[str], _Sheet], name: str) -> _Content:
     """Judge a sheet by its first rows."""
     try:
-        rows = [cells for _, cells in islice(_rows(load(name), []), HEAD)]
-    except InputError:  # the reader hears why if this is the sheet that they want
+        rows = [cells for _, cells in islice(_rows(load(name).cells, []), HEAD)]
+    except (InputError, CalamineError):  # the reader hears why if this is the sheet that they want
         return _Content.TABLE
     wide_rows = [cells for cells in rows if count_filled(cells) > 1]
     n_with_numbers = sum(any(map(is_number, cells)) for cells in wide_rows)
@@ -115,46 +130,17 @@ def _content(load: Callable[[str], CalamineSheet], name: str) -> _Content:
     return _Content.ONE_COLUMN if rows else _Content.NOTHING
 
 
-def _check_unpacked_size(path: Path) -> None:
+def _checked_members(path: Path) -> list[str]:
+    """Return the files in a zipped workbook, if they are within the limit. An .xls has none."""
+    if not is_zipfile(path):
+        return []
     with ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    check_limit(size, MAX_BYTES, "bytes unpacked")
+        check_limit(size, MAX_BYTES, "bytes unpacked")
+        return archive.namelist()
 
 
-def _check_xml(path: Path, sheet: str, max_rows: int) -> None:
-    """Refuse a sheet too long to load, or with cells that calamine would take for empty ones."""
-    n_rows = 0
-    unfinished_row = b""
-    with ZipFile(path) as archive, archive.open(_member_name(archive, sheet)) as xml:
-        while block := xml.read(_XML_BLOCK):
-            text = unfinished_row[-_XML_BLOCK:] + block
-            *rows, unfinished_row = text.split(b"</row>")
-            # Neither the head nor a row of a cell or two need be data.
-            n_rows += sum(row.count(b"</c>") > 2 for row in rows)
-            check_limit(n_rows - HEAD, max_rows, "rows")
-            # The first test is much the quicker, and most sheets have no formula.
-            if b"<f" in text and (formula := _FORMULA_WITHOUT_RESULT.search(text)):
-                raise InputError(
-                    f"the formula in cell {formula['cell'].decode()} has no stored result. "
-                    "Open the workbook in a spreadsheet program and save it."
-                )
-            if _MERGED_ROWS_IN_ODS.search(text):
-                raise InputError("merged rows cannot be read from .ods. Save the table as .xlsx.")
-
-
-def _member_name(archive: ZipFile, sheet: str) -> str:
-    """Return the name of the XML file in which a zipped workbook keeps a sheet."""
-    if "xl/workbook.xml" not in archive.namelist():
-        return "content.xml"  # which holds all the sheets of an .ods file
-    entries = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    entry = next(entry for entry in entries if entry.get("name") == sheet)
-    # One of the entry's attributes is the id of a link. Its name depends on the XML namespace.
-    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    link = next(link for link in links if link.get("Id") in entry.attrib.values())
-    return "xl/" + link.attrib["Target"].removeprefix("/xl/")
-
-
-def _rows(sheet: CalamineSheet, merged_ranges: Sequence[_Range]) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, merged_ranges: Sequence[Range]) -> Iterator[Row]:
     """Yield a sheet's rows that are not empty, in which a merged cell fills its range."""
     if sheet.start is None:
         return

@@ -43,8 +43,8 @@ def reasons_for_doubt(task: Task) -> list[str]:
         doubts.append("A random split puts neighbours on both sides, which flatters the score.")
     if dependence.is_gap_short:
         doubts.append(
-            "Rows stay alike over so much of each class that no gap can part them. Add more "
-            "recordings, and name them as `group`."
+            "Rows stay alike over so much of each class that no gap can part them. If you know "
+            "each row's recording or source, name it as `group`."
         )
     if dependence.in_blocks and order.is_related and task.test_table is not None:
         doubts.append("If the test rows were drawn from among these, the score is too high.")
@@ -86,8 +86,8 @@ def _add_order(text: Passage, task: Task) -> None:
     order = task.dependence.order
     if order.is_related:
         text.add(
-            "**Neighbouring rows are related**, as windows of one recording are: their "
-            "correlation is {order_correlation:.2f}.",
+            "**Neighbouring rows are related**, as windows of one recording or cases from one "
+            "source are: their correlation is {order_correlation:.2f}.",
             order_correlation=close(order.correlation),
         )
     if not task.dependence.in_blocks:
@@ -100,8 +100,8 @@ def _add_order(text: Passage, task: Task) -> None:
     )
     if task.test_table is None:
         text.add(
-            "So the score is for other stretches of these recordings. If a class has only one, "
-            "the network may be recognising the recording."
+            "So the score is for other stretches of the file. If a class has only one recording "
+            "or source, the network may be recognising that."
         )
 
 

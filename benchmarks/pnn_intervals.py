@@ -20,8 +20,8 @@ from triptych.pnn.yours.analyse.contest import network_accuracy, probabilities, 
 from triptych.pnn.yours.analyse.scores import held_out_scores
 from triptych.pnn.yours.answer.dependence import reasons_for_doubt
 
-#: The controls were developed on seeds 0 to 19.
-SEEDS = range(100, 120)
+#: The controls were developed on seeds below 120.
+SEEDS = range(200, 220)
 FRESH = 2000
 
 

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from triptych.pnn import load_dataset
 from triptych.pnn.controls import BlockFolds, find_copies, find_order, find_oversampled, has_clumps
-from triptych.pnn.neighbours import nearest_rows
+from triptych.pnn.controls.neighbours import nearest_rows
 from triptych.pnn.simulated import Recordings
 
 SEEDS = range(10)

@@ -119,3 +119,12 @@ def test_rows_that_match_by_chance_are_independent_in_both_tables(task_of, first
     assert len(set(task.split.units)) == 400
     _, said = first_lines(task)
     assert said.startswith("On 100 rows of test.csv")  # and with no warning
+
+
+@pytest.mark.parametrize("overlap", [0.75, 0.9])
+def test_shuffled_windows_are_warned_of(task_of, first_lines, overlap):
+    rng = np.random.default_rng(0)
+    X, y = Recordings().windows(150, overlap, rng)
+    rows = rng.permutation(len(y))
+    _, said = first_lines(task_of(X[rows], y[rows]))
+    assert "The interval below may not hold for new cases. Many rows come in small clumps" in said

@@ -13,13 +13,15 @@ from triptych.pnn.controls.oversampling import fine_columns
 
 _RANKS = np.array([1, 2, 4, 8, 16, 32, 64])  # of the neighbours whose distances are compared
 _FEWEST_RANKS = 5
-_VOTERS = 25
 _SAMPLE = 1000
+_NEAREST = slice(1, 3)
+_NEXT = slice(5, 13)
+_SMALLEST_CLASS = 40  # in a smaller one, the next neighbours are of another class anyway
 
 # These were set on the generators of benchmarks/pnn_intervals.py, and on pnn_accuracy.py's tables.
-_GREAT_LEAP = 2.5
-_SLIGHT_LEAP = 1.2
-_LEAST_LEAD = 0.05
+_LEAP = 2.5
+_LEAST_LEAD = 0.12
+_LEAST_ERRORS = 4  # standard errors of that lead
 
 
 def has_clumps(X: Any, y: Any) -> bool:
@@ -27,8 +29,8 @@ def has_clumps(X: Any, y: Any) -> bool:
 
     Among independent rows, the distance grows by about the same factor whenever twice as many
     neighbours are taken in. In a clump it leaps, on reaching the clump's edge. The control is
-    that factor among the far neighbours. A slight leap counts if the nearest row also gives the
-    class better than a vote of many does, which is how a clump flatters a score.
+    that factor among the far neighbours. A looser clump shows in the labels: a row's two nearest
+    neighbours share its class far more often than the next few do, which flatters a score.
 
     >>> rng = np.random.default_rng(0)
     >>> cases = rng.normal(size=(300, 5))
@@ -46,13 +48,18 @@ def has_clumps(X: Any, y: Any) -> bool:
         return False
 
     sample = np.random.default_rng(0).permutation(len(rows))[:_SAMPLE]
-    neighbours = nearest_rows(rows[sample], rows, 1 + max(ranks[-1], _VOTERS))
+    neighbours = nearest_rows(rows[sample], rows, 1 + ranks[-1])
     distances = np.linalg.norm(rows[neighbours[:, ranks]] - rows[sample, None], axis=2)
     growth = np.diff(np.median(np.log(distances.clip(1e-300)), axis=0))
     leap = growth[:-1].max() / max(growth[-1], 1e-9)
+    return bool(leap > _LEAP) or _nearest_agree_more(labels, sample, neighbours)
 
-    votes = labels[neighbours[:, 1 : 1 + _VOTERS]]
-    by_nearest = np.mean(votes[:, 0] == labels[sample])
-    by_vote = np.mean([np.bincount(row).argmax() for row in votes] == labels[sample])
-    least_lead = max(_LEAST_LEAD, 1.5 / np.sqrt(len(sample)))  # or two standard errors
-    return bool(leap > _GREAT_LEAP or (leap > _SLIGHT_LEAP and by_nearest - by_vote > least_lead))
+
+def _nearest_agree_more(labels: np.ndarray, sample: np.ndarray, neighbours: np.ndarray) -> bool:
+    is_own_class = labels[neighbours] == labels[sample, None]
+    leads = is_own_class[:, _NEAREST].mean(axis=1) - is_own_class[:, _NEXT].mean(axis=1)
+    leads = leads[np.bincount(labels)[labels[sample]] >= _SMALLEST_CLASS]
+    if len(leads) < _SMALLEST_CLASS:
+        return False
+    standard_error = leads.std() / np.sqrt(len(leads))
+    return bool(leads.mean() > max(_LEAST_LEAD, _LEAST_ERRORS * standard_error))

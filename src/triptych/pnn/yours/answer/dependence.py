@@ -56,7 +56,7 @@ def reasons_for_doubt(task: Task) -> list[str]:
         )
     if dependence.has_clumps:
         doubts.append(
-            "Many rows have a few others far nearer than the rest. If those are repeated "
+            "Many rows come in small clumps of one class. If those are repeated "
             "measurements or shuffled windows, name their source as `group`."
         )
     if copies is not None and copies.cause == "unclear":

@@ -56,11 +56,8 @@ def _find_dependence(problem: Problem, splitting: Splitting, keep_oversampled: b
     order = controls.find_order(problem.X[leaders], problem.y[leaders])
     in_blocks = splitting == "blocks" or (splitting == "auto" and order.is_related)
     # A measurement that ties rows, such as a peak that windows share, ties only part of a clump.
-    if _is_tied_by_a_measurement(problem):
-        unexplained = _first_of_each(problem.origin.firm_units, genuine)
-    else:
-        unexplained = leaders
-    has_clumps = controls.has_clumps(numbers[unexplained], problem.y[unexplained])
+    is_partly_tied = _is_tied_by_a_measurement(problem)
+    has_clumps = is_partly_tied or controls.has_clumps(numbers[leaders], problem.y[leaders])
     return Dependence(
         is_oversampled=is_oversampled,
         usable=usable,

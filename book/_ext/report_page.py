@@ -52,9 +52,9 @@ def _top(chapter: str, rerun: NotebookNode) -> list[NotebookNode]:
     title, _, question = rerun.cells[0].source.partition("\n")
     question = re.sub('<p class="chinese".*', "", question)  # which is for the book's search
     sections = [_files(chapter, rerun), _values(chapter, rerun)]
-    if not rerun.metadata.triptych["inputs"]:  # or the book's results are about other data
+    # On a reader's files, the book's results are about other data, and so is its question.
+    if not rerun.metadata.triptych["inputs"]:
         sections.append(_against(catalogue.read(catalogue.chapter_path(chapter)), rerun))
-    if question.strip():
         sections.append(f"## Introduction\n{question}")
     return [
         new_markdown_cell(f"{title}\n\n{answer_box(chapter, rerun)}"),

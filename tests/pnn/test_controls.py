@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -149,3 +150,15 @@ def test_shuffled_windows_and_jittered_copies_are_noticed_as_clumps():
     assert has_clumps(X[rows], y[rows])
     X, y = noise(0, 100)
     assert has_clumps(rng.normal(np.tile(X, (4, 1)), 0.2), np.tile(y, 4))
+
+
+@pytest.mark.parametrize("n_whole", [5, 7])
+def test_oversampling_is_found_after_its_rows_were_cut_back_to_whole_numbers(n_whole):
+    X, _ = noise(0, 500, 7)
+    table = pd.DataFrame(X * [3, 30, 12, 10, 11, 15, 20]).round(1)
+    table = table.astype(dict.fromkeys(range(n_whole), int))
+    y = np.arange(500) < 160
+    assert not find_oversampled(table, y).any()
+    is_made = find_oversampled(*SMOTE(random_state=0).fit_resample(table, y))
+    assert is_made[500:].mean() > 0.8
+    assert is_made[:500].sum() <= 15

@@ -61,7 +61,7 @@ def test_a_readers_text_and_files_reach_the_results_and_the_page_as_they_are(toy
     assert not re.findall("75.0%|generated|differ", output + page.get_text())
 
     # A section that is left with no result is left out, and so is the book's licence.
-    assert not re.findall("Generated data|Its method|Its details", page.get_text())
+    assert not re.findall("Introduction|Generated data|Its method|Its details", page.get_text())
     assert page.select("#exhibits figure")
     assert not re.findall("CC BY|Copyright", (tmp_path / "a/{out}/index.html").read_text("utf-8"))
 
@@ -92,6 +92,7 @@ def test_a_report_opens_on_its_answer_figure_files_and_values_and_then_the_books
         "plain scores 75.0%.",
         "Book. On generated data it scores 87.5%. This run. On generated data it scores 85.0%.",
         "The first figure",
+        "Introduction",
         "Its method.",
     ]
     assert sorted(order, key=text.index) == order

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
+from numpy.lib.stride_tricks import sliding_window_view
 
 from triptych import InputError
 from triptych.pnn.simulated import Recordings
@@ -128,3 +129,13 @@ def test_shuffled_windows_are_warned_of(task_of, first_lines, overlap):
     rows = rng.permutation(len(y))
     _, said = first_lines(task_of(X[rows], y[rows]))
     assert "The interval below may not hold for new cases. Many rows come in small clumps" in said
+
+
+@pytest.mark.parametrize("drop", [[], ["x10", "x11", "x12"]])
+def test_peaks_that_windows_share_do_not_hide_their_order(task_of, drop):
+    rng = np.random.default_rng(0)
+    X, y = Recordings().windows(150, 0.75, rng)
+    peaks = sliding_window_view(rng.normal(size=(603, 3)), 4, axis=0).max(axis=2)
+    task = task_of(np.c_[X, peaks], y, selection=read.Selection(drop=drop))
+    assert (task.dependence.in_blocks, task.problem.origin.ties.followed) == (True, [])
+    assert task.dependence.order.gap >= 3

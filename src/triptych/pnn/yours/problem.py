@@ -51,9 +51,14 @@ class Origin:
     n_copies: int  # rows whose features repeat an earlier row's
     copies: Copies | None  # what those are; None if the reader calls them separate cases
     ties: related.Ties
-    # The same, without any feature that only acts like an identifier.
+    measured: list[str]  # columns of decimals that act like identifiers
+    # The units and ties without those, and without any feature that acts like one.
     firm_units: np.ndarray
     firm_ties: related.Ties
+
+    @property
+    def is_tied_by_a_measurement(self) -> bool:
+        return any(name in self.measured for name in self.ties.followed)
 
     @property
     def repeats_by_chance(self) -> bool:
@@ -149,7 +154,8 @@ def problem_of(table: RawTable, selection: Selection, seed: int) -> Problem:
 
     # The order is that of precedence: identifiers, then copies, then features that act as ids.
     identifiers = _identifiers(table, columns, roles, rows, selection)
-    codes = {name: identifiers[name] for name in identifiers if name not in features}
+    measured = [name for name in identifiers if _has_decimals(cells[name])]
+    codes = {name: identifiers[name] for name in identifiers if name not in {*features, *measured}}
     copies = None
     if not selection.separate_copies:
         copies = related.copies_of(X, y[rows])
@@ -167,8 +173,13 @@ def problem_of(table: RawTable, selection: Selection, seed: int) -> Problem:
         ties=ties,
         firm_units=firm_units,
         firm_ties=firm_ties,
+        measured=measured,
     )
     return Problem(X=X, y=y[rows], units=units, classes=classes, columns=columns, origin=origin)
+
+
+def _has_decimals(cells: pd.Series) -> bool:
+    return bool(is_numeric_dtype(cells) and (cells % 1 > 0).any())
 
 
 def _sorted(y: np.ndarray, classes: list[str]) -> tuple[np.ndarray, list[str]]:

@@ -247,8 +247,8 @@ def _state_leaders(comparison: Comparison, inputs: Inputs) -> None:
         )
     else:
         under_other_rules = (
-            "No other margin or prominence that we tried both changes the peaks and leaves every"
-            " prediction a score."
+            "Other margins and prominences could not test that lead: each that we tried left the"
+            " peaks as they were, or a prediction with no score."
         )
     digits = position_format(inputs)
     state(

@@ -29,6 +29,13 @@ def add_warnings(text: Passage, results: Results) -> None:
             "**The network found nothing better than chance.** Shuffled labels would too often "
             "agree with its predictions as well as the true ones do."
         )
+        n_units = len(set(task.split.units[task.split.test]))
+        if n_units < min(_FEW_TEST_ROWS, len(task.split.test)):
+            text.add(
+                "The test has only {independent_groups} of related rows, so it could miss a real "
+                "effect.",
+                independent_groups=counted(n_units, "group"),
+            )
     if len(task.split.test) < _FEW_TEST_ROWS:
         text.add("**So few test rows say little.**")
     elif len(set(task.split.units[task.split.test])) == 1:
@@ -145,8 +152,8 @@ def _remark_on_importance(text: Passage, results: Results) -> None:
     if importance.defining_accuracy is not None:
         text.add(
             "**The label is all but defined by {telling}**: with nothing else, a small decision "
-            "tree gets {telling_accuracy:.1%} of the test rows right. Check that the label was "
-            "not worked out from that, and that it is known before the label is.",
+            "tree gets {telling_accuracy:.1%} of the test rows right. The classes may simply "
+            "differ that much, but check that the label was not worked out from those values.",
             telling=some_of(importance.defining),
             telling_accuracy=close(importance.defining_accuracy),
         )
@@ -229,6 +236,13 @@ def _remark_on_predictions(text: Passage, results: Results) -> None:
             "On the {predict_scored} with a label there, its accuracy is {predict_accuracy:.1%}.",
             predict_scored=counted(results.predict_score.n_rows, "row"),
             predict_accuracy=close(results.predict_score.accuracy),
+        )
+    if results.task.predict_table is not None:
+        text.add_names(
+            "Classes that only `predict` has, whose rows count as wrong: {predict_untrained}.",
+            predict_untrained=results.task.predict_table.classes[
+                len(results.task.problem.classes) :
+            ],
         )
 
 

@@ -107,9 +107,15 @@ def _add_network(text: Passage, results: Results) -> None:
         priors_used=choice.error.priors,
         scaling_used=choice.scaling,
     )
+    if choice.widths == "metric":
+        as_good = "come within a standard error of"
+        natural = "the width at which the metrics were learnt"
+    else:
+        as_good = "have the same error as"
+        natural = "Silverman's rule of thumb"
     text.add(
         "Its width is σ = {sigma:.3g}. Widths as far apart as {sigma_low:.3g} and {sigma_high:.3g} "
-        "do as well as the best of the search {chosen}.",
+        f"{as_good} the best of the search {{chosen}}, and this is the nearest to {natural}.",
         sigma=close(choice.width.sigma),
         sigma_low=close(choice.width.equally_good[0]),
         sigma_high=close(choice.width.equally_good[1]),

@@ -87,8 +87,8 @@ def state_split(task: Task) -> None:
         )
     if origin.ties.followed:
         text.add(
-            "Groups of related rows: {train_groups:,} for training and {test_groups:,} for the "
-            "test.",
+            "Groups of related rows, counting a lone row as one: {train_groups:,} for training and "
+            "{test_groups:,} for the test.",
             train_groups=len(set(units[split.train])),
             test_groups=len(set(units[split.test])),
         )

@@ -34,10 +34,14 @@ def examine(
     """Run the controls, and return the problem with only the ties that they leave standing."""
     check_choice("split", splitting, get_args(Splitting))
     dependence = _find_dependence(problem, splitting, keep_oversampled)
-    if dependence.order.is_related and problem.origin.ties != problem.origin.firm_ties:
+    origin = problem.origin
+    is_suspect = dependence.order.is_related or origin.is_tied_by_a_measurement
+    if is_suspect and origin.ties != origin.firm_ties:
         # Overlapping windows share their peak value, which then only looks like an identifier.
-        problem = problem.with_firm_ties()
-        dependence = _find_dependence(problem, splitting, keep_oversampled)
+        untied = problem.with_firm_ties()
+        of_untied = _find_dependence(untied, splitting, keep_oversampled)
+        if of_untied.order.is_related:
+            return untied, of_untied
     return problem, dependence
 
 
@@ -56,7 +60,7 @@ def _find_dependence(problem: Problem, splitting: Splitting, keep_oversampled: b
     order = controls.find_order(problem.X[leaders], problem.y[leaders])
     in_blocks = splitting == "blocks" or (splitting == "auto" and order.is_related)
     # A measurement that ties rows, such as a peak that windows share, ties only part of a clump.
-    is_partly_tied = _is_tied_by_a_measurement(problem)
+    is_partly_tied = problem.origin.is_tied_by_a_measurement
     has_clumps = is_partly_tied or controls.has_clumps(numbers[leaders], problem.y[leaders])
     return Dependence(
         is_oversampled=is_oversampled,
@@ -72,11 +76,6 @@ def _first_of_each(units: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return one row to stand for each unit, whose rows stay together in any case."""
     _, firsts = np.unique(units[rows], return_index=True)
     return rows[np.sort(firsts)]
-
-
-def _is_tied_by_a_measurement(problem: Problem) -> bool:
-    is_tie = np.isin(list(problem.columns.features), problem.origin.ties.followed)
-    return bool((problem.X[:, is_tie] % 1 > 0).any())
 
 
 def split_table(problem: Problem, dependence: Dependence, share: float, seed: int) -> Split:

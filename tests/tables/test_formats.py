@@ -228,11 +228,22 @@ def test_merged_cells_of_an_ods_file_fill_their_range_on_their_own_sheet(tmp_pat
         ods_row(ods_cell(4, times=2), ods_cell(8, rows=2, columns=2), COVERED),
         ods_row(6, 6, COVERED, COVERED),
         ods_row(ods_cell(3, rows=1, columns=2), COVERED, 1, 2),
+        ods_row(ods_cell(2, rows=2, columns=0), 1, 1, 1),  # as pandas writes it
+        ods_row("<table:table-cell/>", 7, 7, 7),
     ]
     path = ods(tmp_path / "a.xlsx", plain=[ods_row(*row) for row in X], merged=rows)
     expected = [[5, 5, 7, 9], [5, 5, 7, 9], [4, 4, 8, 8], [6, 6, 8, 8], [3, 3, 1, 2]]
+    expected += [[2, 1, 1, 1], [2, 7, 7, 7]]
     assert read_table(path, sheet="merged").to_numpy().tolist() == expected
     np.testing.assert_array_equal(read_table(path, sheet="plain"), X)
+
+
+def test_a_stray_cell_in_an_ods_file_is_named_as_the_cause(tmp_path):
+    empty = '<table:table-cell table:number-columns-repeated="1000"/>'
+    notes = [ods_row(1), ods_row(empty, times=1_000_000), ods_row(empty, 1)]
+    path = ods(tmp_path / "a.ods", data=[ods_row(*row) for row in X], notes=notes)
+    with pytest.raises(InputError, match=r"stray cell.*\.xlsx"):
+        read_table(path, sheet="data")
 
 
 @pytest.mark.parametrize("end", ["/>", "></table:table-cell>"])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 from xml.etree.ElementTree import Element, XMLPullParser
 from zipfile import ZipFile
 
@@ -53,11 +54,12 @@ def _cells(xml: bytes, end: int, sheet: str) -> Iterator[tuple[int, int, Element
 
 def _rows(xml: bytes, end: int, sheet: str) -> Iterator[Element]:
     """Yield those of a sheet's rows that are complete before the byte `end`."""
-    parser = XMLPullParser(events=("start", "end"))
+    parser: XMLPullParser[Element] = XMLPullParser(events=("start", "end"))
     is_in_sheet = False
     for start in range(0, end, _BLOCK):
         parser.feed(xml[start : min(start + _BLOCK, end)])
-        for event, element in parser.read_events():
+        events = cast(Iterator[tuple[str, Element]], parser.read_events())
+        for event, element in events:
             if event == "start" and element.tag == f"{_TABLE}table":
                 is_in_sheet = element.get(f"{_TABLE}name") == sheet
             elif event == "end" and element.tag == f"{_TABLE}table-row":
@@ -75,4 +77,5 @@ def _is_uncomputed(cell: Element) -> bool:
 
 
 def _count(element: Element, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
+    stated = int(element.get(f"{_TABLE}number-{what}", 1))
+    return max(stated, 1)  # pandas writes that a merged cell spans 0 columns

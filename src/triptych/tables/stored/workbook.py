@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from zipfile import ZipFile, is_zipfile
 
 from python_calamine import (
@@ -22,6 +22,7 @@ from triptych import InputError
 from triptych.tables.cells import (
     HEAD,
     MAX_BYTES,
+    SAVE_AS,
     Row,
     Source,
     as_cell,
@@ -61,7 +62,7 @@ def open_workbook(path: Path, sheet: str | None, max_rows: int) -> Source:
     with refusing_damage("a workbook"), _refusing_stray_cells(), path.open("rb") as file:
         members = _checked_members(path)
         is_ods = ods.CONTENT in members
-        book = CalamineWorkbook.from_filelike(file)
+        book = _open_book(file, is_ods)
 
         @cache
         def load(name: str) -> _Sheet:
@@ -78,6 +79,19 @@ def open_workbook(path: Path, sheet: str | None, max_rows: int) -> Source:
         name, other_sheets = _choose_sheet(book, load, sheet)
         chosen = load(name)
         return Source(rows=_rows(chosen.cells, chosen.merged), other_sheets=other_sheets)
+
+
+def _open_book(file: BinaryIO, is_ods: bool) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(file)
+    except CalamineError:
+        if not is_ods:
+            raise
+        # calamine loads every sheet of an .ods file at once, and does not say why it failed.
+        raise InputError(
+            "this .ods file has a stray cell far out on one of its sheets, or it is damaged or "
+            f"has a password. {SAVE_AS}"
+        ) from None
 
 
 @contextmanager

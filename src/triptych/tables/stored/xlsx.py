@@ -13,6 +13,7 @@ from triptych.tables.cells import HEAD, check_limit
 from triptych.tables.stored import uncomputed_formula
 
 _BLOCK = 2**20  # bytes that are searched at one time
+_OPENING = 1000  # bytes, within which the first tag begins
 _PREFIX = re.compile(rb"<(\w+:)worksheet\b")  # some writers spell <c> as <x:c>
 _FORMULA = rb"<f\b[^<]*+ (?:</f>\s*)?"
 _WITHOUT_RESULT = re.compile(_FORMULA + rb"(?P<empty> <v\s*/> | <v></v> )? \s*</c>", re.VERBOSE)
@@ -50,7 +51,8 @@ def _whole_rows(archive: ZipFile, member: str) -> Iterator[bytes]:
     """Yield a sheet's XML in blocks that end with a row, and whose tags have no prefix."""
     unfinished_row = b""
     with archive.open(member) as file:
-        prefix = _PREFIX.search(file.peek())
+        prefix = _PREFIX.search(file.read(_OPENING))
+        file.seek(0)
         while block := file.read(_BLOCK):
             xml = unfinished_row[-_BLOCK:] + block
             if prefix:

@@ -46,7 +46,7 @@ _NUMBER = re.compile(
     rf"""
     ({BOUND})?
     [-+−]?
-    ({CURRENCY}\s?[-+−]?)?
+    (?:(?=\D){CURRENCY}\s?[-+−]?)?+     # looking ahead spares plain numbers the search
     (
         (
             \d+
@@ -58,7 +58,7 @@ _NUMBER = re.compile(
       | inf
     )
     [ ]?[%％]?
-    (\s?{CURRENCY})?
+    (?:(?=\D)\s?{CURRENCY})?+
     """,
     re.VERBOSE | re.IGNORECASE,
 )

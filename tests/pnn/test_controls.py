@@ -162,3 +162,12 @@ def test_oversampling_is_found_after_its_rows_were_cut_back_to_whole_numbers(n_w
     is_made = find_oversampled(*SMOTE(random_state=0).fit_resample(table, y))
     assert is_made[500:].mean() > 0.8
     assert is_made[:500].sum() <= 15
+
+
+@pytest.mark.parametrize("n_factors", [1, 2, 4])
+def test_skewed_counts_that_follow_a_few_factors_are_not_taken_for_oversampling(n_factors):
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        mixed = rng.normal(size=(400, n_factors)) @ rng.normal(size=(n_factors, 7))
+        counts = np.exp(mixed / mixed.std(axis=0)) * rng.choice([3, 10, 40, 300], 7)
+        assert not find_oversampled(counts.round(), rng.integers(2, size=400)).any()

@@ -1,5 +1,7 @@
 """What the answer says first if the rows are not independent: the cause, and what was done."""
 
+import numpy as np
+
 from triptych.pnn.yours.analyse import Results
 from triptych.pnn.yours.answer.words import Passage, close
 from triptych.pnn.yours.read import Task
@@ -39,6 +41,11 @@ def reasons_for_doubt(task: Task) -> list[str]:
     doubts = []
     if dependence.is_oversampled.any() and task.selection.keep_oversampled:
         doubts.append("Test rows that were made from training rows flatter the score.")
+    elif dependence.is_oversampled.any() and _has_whole_numbers(task):
+        doubts.append(
+            "Columns of whole numbers may hide further oversampled rows, so use the table from "
+            "before the oversampling if you have it."
+        )
     if order.is_related and not dependence.in_blocks:
         doubts.append("A random split puts neighbours on both sides, which flatters the score.")
     if dependence.is_gap_short:
@@ -62,6 +69,11 @@ def reasons_for_doubt(task: Task) -> list[str]:
     if copies is not None and copies.cause == "unclear":
         doubts.append("If the repeated rows are separate cases, the score is too low.")
     return doubts
+
+
+def _has_whole_numbers(task: Task) -> bool:
+    is_whole = ~(task.problem.X % 1 > 0).any(axis=0)
+    return bool((is_whole & ~np.array(task.problem.is_text)).any())
 
 
 def _add_oversampling(text: Passage, task: Task) -> None:

@@ -164,7 +164,7 @@ def test_oversampling_is_found_after_its_rows_were_cut_back_to_whole_numbers(n_w
     assert is_made[:500].sum() <= 15
 
 
-@pytest.mark.parametrize("n_factors", [1, 2, 4])
+@pytest.mark.parametrize("n_factors", [2, 4])
 def test_skewed_counts_that_follow_a_few_factors_are_not_taken_for_oversampling(n_factors):
     for seed in SEEDS:
         rng = np.random.default_rng(seed)

@@ -23,6 +23,7 @@ _SAMPLE = 2000  # held-out rows whose distances set the limit
 _MOST_WHITENED = 200  # columns; the covariance of more is too costly, and too uncertain
 _LEAST_VARIANCE = 1e-4  # in any direction, as a share of the columns' mean variance
 _QUERIES_AT_ONCE = 32
+_FIRST_LOOK = 8  # one stored row in so many is tried first
 _LARGEST = 1e12  # a wild value must not overflow when it is squared
 _PRIOR_ROWS = 3  # at the mean distance, which steady the usual distance of a small class
 
@@ -73,9 +74,15 @@ class Familiarity:
 
     def unfamiliar(self, rows: np.ndarray) -> np.ndarray:
         """Return whether each row is beyond the limit."""
-        nearest, distances = _nearest(_whitened(rows, self.whitening), self.stored)
-        usual = self.usual.reindex(self.labels[nearest], fill_value=self.usual.mean()).to_numpy()
-        return distances / usual > self.limit + 1e-6  # 1e-6: round-off
+        queries = _whitened(rows, self.whitening)
+        # Most rows are near enough to one of a few stored rows to pass under any class's limit.
+        _, at_most = _nearest(queries, self.stored[::_FIRST_LOOK])
+        is_far = at_most > self.limit * self.usual.min()
+        if is_far.any():
+            nearest, distances = _nearest(queries[is_far], self.stored)
+            usual = self.usual.reindex(self.labels[nearest], fill_value=self.usual.mean())
+            is_far[is_far] = distances / usual.to_numpy() > self.limit + 1e-6  # 1e-6: round-off
+        return is_far
 
 
 def _whitening(rows: np.ndarray, y: np.ndarray) -> np.ndarray | None:

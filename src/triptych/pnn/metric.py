@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from triptych.pnn import kernels
+from triptych.pnn.threads import share
 
 # The penalties and the other constants were chosen on the tables of pnn/widths, among others.
 FLOOR = 0.02  # the loss is −log(p + FLOOR)
@@ -103,8 +104,9 @@ class LeaveOneOut:
 def least_loss(tables: Iterable[np.ndarray], y: np.ndarray, groups: np.ndarray | None) -> int:
     """Return which of several forms of a table has the least leave-one-out loss, or the first."""
     loss = LeaveOneOut(y, groups, np.random.default_rng(0))
-    losses = [loss.best_scale(rows[loss.stored])[0] for rows in tables]
-    return int(np.argmin(losses))
+    samples = [(rows[loss.stored],) for rows in tables]
+    found = share(loss.best_scale, samples, len(samples) * len(loss.stored) * len(loss.queries))
+    return int(np.argmin([least for least, _ in found]))
 
 
 def learn_metric(

@@ -68,11 +68,10 @@ class Scaler(TransformerMixin, BaseEstimator):
             return np.arcsinh(rows.clip(-1e150, 1e150) / self.small_.clip(1e-150))
         if self.scaling == "ranks" and self.ranks_:
             columns = rows.T.copy()  # contiguous, for speed
-            ranked = [
-                np.interp(column, values, ranks)
-                for column, (values, ranks) in zip(columns, self.ranks_, strict=True)
-            ]
-            return np.column_stack(ranked)
+            for column, (values, ranks) in zip(columns, self.ranks_, strict=True):
+                rising = column.argsort()  # in which order the look-up is five times as fast
+                column[rising] = np.interp(column[rising], values, ranks)
+            return np.ascontiguousarray(columns.T)
         return rows
 
 

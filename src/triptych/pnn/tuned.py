@@ -1,6 +1,6 @@
 """The PNN that chooses its own widths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -293,16 +293,27 @@ def _store(
         transformer, scaled = preparation.scale(X, y)
         return [fit_member(transformer, scaled, None)]
     # A metric suits only the scaling that it was learnt after, so that is not fitted again.
+    transformers = [transformer for transformer, _ in learnt]
     return [
-        fit_member(transformer, numeric(transformer.transform(X)), metric)
-        for transformer, metric in learnt
+        fit_member(transformer, scaled, metric)
+        for (transformer, metric), scaled in zip(learnt, _transformed(transformers, X), strict=True)
     ]
 
 
 def mean_probabilities(members: list[Member], X: Any) -> np.ndarray:
     """Return each row's probability of each class, as a mean over the members."""
     total: Any = 0
-    for member in members:
-        scaled = numeric(member.transformer.transform(X))
+    transformers = [member.transformer for member in members]
+    for member, scaled in zip(members, _transformed(transformers, X), strict=True):
         total += member.network.predict_proba(apply_metric(member.metric, scaled))
     return total / len(members)
+
+
+def _transformed(transformers: list[Any], X: Any) -> Iterator[np.ndarray]:
+    """Yield what each transformer makes of X. The members of one fold share theirs."""
+    previous = None
+    for transformer in transformers:
+        if transformer is not previous:
+            scaled = numeric(transformer.transform(X))
+            previous = transformer
+        yield scaled

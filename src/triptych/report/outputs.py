@@ -76,8 +76,12 @@ def csv_bytes(table: pd.DataFrame, *, header: bool = True) -> bytes:
     """Return a table as CSV that a spreadsheet opens with its text as text."""
     import pandas as pd
 
-    cells = [list(map(_as_text, row)) for row in table.itertuples(index=False, name=None)]
-    safe = pd.DataFrame(cells, columns=list(map(_as_text, table.columns)), dtype=object)
+    columns = []
+    for _, column in table.items():
+        cells = column.tolist()
+        columns.append(cells if column.dtype.kind in "biuf" else list(map(_as_text, cells)))
+    safe = pd.DataFrame(dict(enumerate(columns)), dtype=object)
+    safe.columns = list(map(_as_text, table.columns))
     text: str = safe.to_csv(index=False, header=header)
     # Excel reads anything beyond ASCII wrongly unless a byte-order mark comes first.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")

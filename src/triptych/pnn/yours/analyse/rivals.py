@@ -19,7 +19,7 @@ TREES = 200
 _LEAF_NUMBERS = 100_000  # in one tree's leaves, each of which holds a number for every class
 
 #: An SVM's time grows faster than the square of its rows. It is fitted to so many, at most.
-SVM_ROWS = 6000
+SVM_ROWS = 5000
 _SVM_TUNING_ROWS = 1000
 _PENALTIES = (1, 10, 100)  # C
 _GAMMAS = (0.1, 0.3, 1, 3)  # times scikit-learn's default, one over the total variance

@@ -6,6 +6,7 @@ Needs ../shared/data, which may not be redistributed, and `pip install --no-deps
 import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from importlib import metadata
 from multiprocessing import get_context
 
@@ -97,6 +98,10 @@ def one_split(problem, seed):
 
 def scores_of(problems):
     """Return, for each table, a row of scores for each split."""
+    # The file's own cells are not needed, and cannot be sent to another process.
+    problems = {
+        name: replace(p, origin=replace(p.origin, table=None)) for name, p in problems.items()
+    }
     with one_thread_each() as pool:
         jobs = {
             name: pool.map(one_split, [p] * SPLITS, range(SPLITS)) for name, p in problems.items()

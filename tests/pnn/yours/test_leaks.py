@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
+from triptych.pnn import load_dataset
 from triptych.pnn.yours.analyse.choice import training_error
 from triptych.pnn.yours.analyse.scores import beats_chance
 from triptych.pnn.yours.encoder import Encoder
@@ -110,3 +111,9 @@ def test_one_hot_columns_are_one_label_whichever_is_named(label):
     problem = problem_of_frame(table[["size", "ash", "elm", "oak"]], label=label)
     assert list(problem.columns.features) == ["size"]
     assert list(class_names(problem.y, problem.classes)) == list(kinds)
+
+
+def test_a_word_count_that_predicts_the_class_ties_no_rows():
+    spam = load_dataset("spambase")
+    problem = problem_of_frame(pd.DataFrame(spam.X).add_prefix("x").assign(label=spam.y))
+    assert not problem.columns.survey["ties"].any()

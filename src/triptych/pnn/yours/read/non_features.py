@@ -35,11 +35,12 @@ _IDENTIFIER = re.compile(
 # A column that numbers the rows. NO in capitals is nitric oxide.
 _COUNTER = re.compile(rf"unnamed.*|#|(index|idx|(?-i:[Nn]o)|nr|row|serial|record|case){_TAG}", re.I)
 
-#: How far the rows of one value must agree in class, from 0 for chance to 1 for always. This
-#: allows for about one mislabelled row in nine.
+#: How far the rows of one value must agree in class, from 0 for chance to 1 for always. The least
+#: allows for about one mislabelled row in nine, and is for a column that is laid out like cases.
+#: Any other may be a category or a count that predicts the class well, above all with few values.
 _LEAST_AGREEMENT = 0.6
+_AGREEMENT_OF_MANY = 0.8
 _NEARLY_ALWAYS = 0.9
-#: With fewer values than this, a column may be a category that predicts the class well.
 _MANY_VALUES = 20
 
 
@@ -182,8 +183,11 @@ def _marks_cases(cells: pd.Series, codes: np.ndarray, y: np.ndarray) -> bool:
         return False
     # Cases are listed one by one or measured about equally often, unlike a category's values.
     is_laid_out = _in_blocks(codes) or sizes.max() <= 2 * np.median(sizes[sizes > 0])
+    needed = _AGREEMENT_OF_MANY if n_repeated >= _MANY_VALUES else _NEARLY_ALWAYS
+    if not is_laid_out and agreement < needed:
+        return False
     if not is_numeric_dtype(cells):
-        return bool(is_laid_out or n_repeated >= _MANY_VALUES or agreement > _NEARLY_ALWAYS)
+        return True
     if agreement > _NEARLY_ALWAYS and (_in_blocks(codes) or np.ptp(sizes) == 0):
         return True
 

@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from triptych import InputError
 from triptych.pnn import CrossValidatedError, PNNClassifier, kernels, load_dataset
+from triptych.pnn.folds import split
 
 WIDTHS = ["shared", "class", "feature"]
 AS_GIVEN = FunctionTransformer()
@@ -262,3 +263,13 @@ def test_kernel_sums_have_ten_digits(distances, beta):
 def test_bad_widths_are_refused(sigma, widths, message):
     with pytest.raises(InputError, match=message):
         CrossValidatedError(*table("plain"))(sigma, widths)
+
+
+def test_thousands_of_groups_stay_whole_in_folds_of_even_size_and_mix():
+    groups = np.random.default_rng(0).integers(8000, size=12_000)
+    y = groups % 3 == 0
+    folds = split(y, 5, groups, 0)
+    assert sorted(np.concatenate([held_out for _, held_out in folds])) == list(range(12_000))
+    for train, held_out in folds:
+        assert not set(groups[train]) & set(groups[held_out])
+        assert (len(held_out), y[held_out].mean()) == pytest.approx((2400, 1 / 3), rel=0.06)

@@ -18,6 +18,9 @@ from triptych import InputError
 from triptych.pnn.classifier import check_labels, input_errors
 from triptych.pnn.scaling import Scaler, Scaling
 
+#: StratifiedGroupKFold places one group at a time. With more that is slow, and gains little.
+_MANY_GROUPS = 5000
+
 
 def checked_table(X: Any, y: Any, transformer: Any) -> tuple[Any, np.ndarray]:
     """Check the labels, and X too unless a transformer is to make numbers of it."""
@@ -46,6 +49,8 @@ def split(
     y: np.ndarray, cv: Any, groups: np.ndarray | None, random_state: Any
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return (training, held-out) row numbers. A count is cut to what the rows can fill."""
+    if isinstance(cv, int | np.integer) and groups is not None and len(set(groups)) > _MANY_GROUPS:
+        return _split_many_groups(y, cv, groups, random_state)
     row_numbers = np.arange(len(y))
     blank_table = np.zeros((len(y), 1))  # a splitter needs only its length
     with input_errors(), warnings.catch_warnings():
@@ -63,6 +68,18 @@ def split(
             raise InputError(f"cv must give row numbers of this table: {error}.") from error
     if not splits:
         raise InputError("cv gave no split with both training and held-out rows.")
+    return splits
+
+
+def _split_many_groups(
+    y: np.ndarray, n_folds: Any, groups: np.ndarray, random_state: Any
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Split the groups' first rows, and let the other rows follow."""
+    _, first_rows, group = np.unique(groups, return_index=True, return_inverse=True)
+    splits = []
+    for _, held_out_groups in split(y[first_rows], n_folds, None, random_state):
+        is_held_out = np.isin(group, held_out_groups)
+        splits.append((np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)))
     return splits
 
 

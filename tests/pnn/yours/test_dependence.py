@@ -139,3 +139,4 @@ def test_peaks_that_windows_share_do_not_hide_their_order(task_of, drop):
     task = task_of(np.c_[X, peaks], y, selection=read.Selection(drop=drop))
     assert (task.dependence.in_blocks, task.problem.origin.ties.followed) == (True, [])
     assert task.dependence.order.gap >= 3
+    assert set(task.problem.columns.survey["note"]) <= {"", "label", "dropped"}

@@ -18,7 +18,7 @@ from triptych.pnn.yours.read.labels import classes_of
 from triptych.pnn.yours.read.options import Selection
 from triptych.pnn.yours.read.roles import Role, assign_roles
 from triptych.pnn.yours.read.splits import sample_rows
-from triptych.pnn.yours.read.survey import read_column, survey_columns
+from triptych.pnn.yours.read.survey import read_column, survey_columns, without_ties
 from triptych.tables import reading
 from triptych.tables.cells import Form
 from triptych.tables.raw import RawTable
@@ -93,7 +93,13 @@ class Problem:
         """Return the problem in which no feature ties rows together."""
         units = self.units.copy()
         units[: len(self.origin.rows)] = self.origin.firm_units
-        return replace(self, units=units, origin=replace(self.origin, ties=self.origin.firm_ties))
+        origin = replace(self.origin, ties=self.origin.firm_ties)
+        survey = self.columns.survey
+        loose = [
+            name for name in survey.index if survey.at[name, "used"] or name in origin.measured
+        ]
+        columns = replace(self.columns, survey=without_ties(survey, loose))
+        return replace(self, units=units, origin=origin, columns=columns)
 
     def is_empty(self, X: np.ndarray) -> np.ndarray:
         """Return whether each row of X, which has this problem's features, has only gaps."""

@@ -72,7 +72,8 @@ def _tune_svm(
         counts = []
         for gamma in _GAMMAS:
             kernel = np.exp(-gamma * squared_distances[:, train])
-            stored, asked = kernel[train], kernel[held_out]
+            stored = kernel[train]
+            asked = kernel[held_out]
             for penalty in _PENALTIES:
                 with config_context(assume_finite=True, skip_parameter_validation=True):
                     svm = SVC(C=penalty, kernel="precomputed").fit(stored, labels[train])

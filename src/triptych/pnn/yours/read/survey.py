@@ -53,6 +53,16 @@ def survey_columns(
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def without_ties(survey: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the survey in which these columns no longer tie rows together."""
+    survey = survey.copy()
+    for name in names:
+        remarks = survey.at[name, "note"].split("; ")
+        survey.at[name, "note"] = "; ".join(text for text in remarks if text != _REMARKS["ties"])
+        survey.at[name, "ties"] = False
+    return survey
+
+
 def _survey_column(
     cells: pd.Series, role: Role | None, y: np.ndarray, is_original: np.ndarray, match_case: bool
 ) -> dict[str, Any]:

@@ -42,7 +42,7 @@ class Copies:
 
         Random oversampling copies the rows of small classes, and leaves the largest alone.
         """
-        labels = _numbered(np.asarray(y))
+        labels = numbered(np.asarray(y))
         is_copy = pd.DataFrame({"group": self.groups, "label": labels}).duplicated().to_numpy()
         sizes = np.bincount(labels)
         n_copies = np.bincount(labels, is_copy)
@@ -64,8 +64,8 @@ def find_copies(X: Any, y: Any) -> Copies:
     'copies'
     """
     table = pd.DataFrame(X)
-    labels = _numbered(np.asarray(y))
-    patterns = _numbered(row_hashes(table))
+    labels = numbered(np.asarray(y))
+    patterns = numbered(row_hashes(table))
     n_rows = len(table)
     if patterns.max() == n_rows - 1:
         return Copies(cause="none", groups=patterns, share=0.0, shuffled_share=0.0)
@@ -102,7 +102,7 @@ def _repeated_share_by_chance(table: pd.DataFrame, labels: np.ndarray) -> float:
     rng = np.random.default_rng(0)
     by_class = np.argsort(labels, kind="stable")
     classes = np.split(by_class, np.bincount(labels).cumsum()[:-1])
-    codes = np.column_stack([_numbered(column) for _, column in table.items()])
+    codes = np.column_stack([numbered(column) for _, column in table.items()])
     shares = []
     for _ in range(_SHUFFLES):
         shuffled = np.vstack([rng.permuted(codes[rows], axis=0) for rows in classes])
@@ -123,10 +123,10 @@ def _pasted_rows(patterns: np.ndarray, labels: np.ndarray) -> np.ndarray:
     is_telling = len(counts) > 12 or (len(counts) >= 6 and counts.nunique() > 1)
     times_pasted = np.gcd.reduce(counts) if is_telling else 1
     original = alike.cumcount() // times_pasted
-    return _numbered(alike.ngroup() * len(patterns) + original)
+    return numbered(alike.ngroup() * len(patterns) + original)
 
 
-def _numbered(values: Any) -> np.ndarray:
+def numbered(values: Any) -> np.ndarray:
     """Number the different values from 0, in order of first appearance."""
     codes, _ = pd.factorize(values, use_na_sentinel=False)
     return codes

@@ -263,7 +263,7 @@ def _oddities(X: np.ndarray, problem: Problem) -> Oddities:
     low = np.fmin.reduce(problem.X)  # which passes over NaN
     high = np.fmax.reduce(problem.X)
 
-    is_gap = np.where(is_text, X == MISSING, np.isnan(X))
+    is_gap = problem.is_gap(X)
     is_unseen = is_text & (X == UNSEEN)
     is_far = ~is_text & ((2 * low - high > X) | (2 * high - low < X))
     return Oddities(

@@ -101,14 +101,13 @@ class Problem:
         columns = replace(self.columns, survey=without_ties(survey, loose))
         return replace(self, units=units, origin=origin, columns=columns)
 
-    def is_empty(self, X: np.ndarray) -> np.ndarray:
-        """Return whether each row of X, which has this problem's features, has only gaps."""
-        return np.where(self.is_text, X == MISSING, np.isnan(X)).all(axis=1)
+    def is_gap(self, X: np.ndarray) -> np.ndarray:
+        """Return whether each cell of X, which has this problem's features, is a gap."""
+        return np.where(self.is_text, X == MISSING, np.isnan(X))
 
     def groups(self, rows: np.ndarray) -> np.ndarray | None:
         """Return the units of these rows, as `fit` takes them, or None if no two are related."""
-        units = self.units[rows]
-        return None if len(set(units)) == len(units) else units
+        return related.as_groups(self.units[rows])
 
 
 def read_problem(

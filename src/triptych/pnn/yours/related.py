@@ -9,12 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from triptych import InputError
-from triptych.pnn.controls import Copies, find_copies
+from triptych.pnn.controls.copies import Copies, find_copies, numbered
 from triptych.pnn.yours.read.codes import MISSING
 
 #: The name of the tie between identical rows. Other ties have their column's, which is never empty.
@@ -54,6 +53,11 @@ def join(ties: Mapping[str, np.ndarray], n_rows: int) -> tuple[np.ndarray, Ties]
             units = joined
             followed.append(name)
     return units, Ties(followed=followed, broken=broken)
+
+
+def as_groups(units: np.ndarray) -> np.ndarray | None:
+    """Return some rows' units as `fit` takes them, or None if no two rows are related."""
+    return None if len(set(units)) == len(units) else units
 
 
 def hold_out(
@@ -121,9 +125,3 @@ def _connect(units: np.ndarray, codes: np.ndarray) -> np.ndarray:
     graph = coo_array((np.ones(has_code.sum()), edges), shape=(2 * n_rows, 2 * n_rows))
     _, component = connected_components(graph, directed=False)
     return numbered(component[units])
-
-
-def numbered(values: np.ndarray | pd.Series) -> np.ndarray:
-    """Number the different values from 0, in order of first appearance."""
-    codes, _ = pd.factorize(values)
-    return codes

@@ -12,6 +12,7 @@ from triptych.pnn.search_network import TRACED
 from triptych.pnn.searches import Bounds, Tuning, tune_each
 from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.read import Design, Problem, Split
+from triptych.pnn.yours.related import as_groups
 
 _GRID_POINTS = 40  # widths over which the priors and the kinds of width are compared
 _UNEVEN = 1.1  # empirical priors are tried if one class is this many times the size of another
@@ -100,7 +101,7 @@ def training_error(
         problem.X[split.train],
         problem.y[split.train],
         cv=split.folds,
-        groups=_groups(split),
+        groups=as_groups(split.groups),
         random_state=split.seed,
         transformer=Encoder(problem.is_text, scaling),
         **options,
@@ -117,18 +118,13 @@ def error_curve(choice: Choice) -> ErrorCurve:
     )
 
 
-def _groups(split: Split) -> np.ndarray | None:
-    """Return the training rows' units, or None if no two are related."""
-    return split.groups if len(set(split.groups)) < len(split.train) else None
-
-
 def _best_scaling(problem: Problem, split: Split) -> Scaling:
     X = problem.X[split.train]
 
     def encode(scaling: Scaling) -> np.ndarray:
         return Encoder(problem.is_text, scaling).fit_transform(X)
 
-    return choose_scaling(encode, problem.y[split.train], _groups(split))
+    return choose_scaling(encode, problem.y[split.train], as_groups(split.groups))
 
 
 def _first_bounds(problem: Problem, kind: str, design: Design) -> Bounds:

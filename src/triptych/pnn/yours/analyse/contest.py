@@ -17,7 +17,7 @@ from triptych.pnn.yours.analyse.scores import held_out_scores, paired_test
 from triptych.pnn.yours.read import Design, Problem, Split
 from triptych.report import compare
 
-_CHUNK = 5000  # new rows encoded at once
+CHUNK = 5000  # new rows encoded at once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +95,7 @@ def store(problem: Problem, rows: np.ndarray, choice: Choice) -> list[Member]:
 
 def probabilities(members: list[Member], X: np.ndarray) -> np.ndarray:
     """Return each class's probability for the rows of X."""
-    chunks = (X[start : start + _CHUNK] for start in range(0, len(X), _CHUNK))
+    chunks = (X[start : start + CHUNK] for start in range(0, len(X), CHUNK))
     return np.vstack([mean_probabilities(members, chunk) for chunk in chunks])
 
 

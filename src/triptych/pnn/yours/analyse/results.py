@@ -8,6 +8,7 @@ import pandas as pd
 from triptych.pnn.familiarity import Familiarity
 from triptych.pnn.yours.analyse.choice import Choice, ErrorCurve, error_curve
 from triptych.pnn.yours.analyse.contest import (
+    CHUNK,
     Contest,
     leads_over_rivals,
     network_accuracy,
@@ -21,8 +22,6 @@ from triptych.pnn.yours.analyse.scores import beats_chance, class_scores
 from triptych.pnn.yours.encoder import Encoder
 from triptych.pnn.yours.read import NewRows, Task
 from triptych.pnn.yours.read.labels import class_names
-
-_CHUNK = 20_000  # new rows encoded at once
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,9 +134,10 @@ def _predict(task: Task, contest: Contest) -> Predictions:
     trained = encoder.transform(problem.X[train])
     familiarity = Familiarity.of(trained, problem.y[train], contest.choice.folds)
     familiarity = familiarity.storing(encoder.transform(problem.X[stored]), problem.y[stored])
-    parts = np.array_split(X, 1 + len(X) // _CHUNK)
+    parts = np.array_split(X, 1 + len(X) // CHUNK)
     is_far = np.concatenate([familiarity.unfamiliar(encoder.transform(part)) for part in parts])
-    return Predictions(probabilities=shares, is_unfamiliar=is_far | problem.is_empty(X))
+    is_empty = problem.is_gap(X).all(axis=1)
+    return Predictions(probabilities=shares, is_unfamiliar=is_far | is_empty)
 
 
 def _find_mistakes(task: Task, contest: Contest) -> Mistakes:

@@ -8,6 +8,7 @@ import numpy as np
 from triptych import InputError
 from triptych.errors import check_choice
 from triptych.pnn import controls
+from triptych.pnn.controls.copies import numbered
 from triptych.pnn.controls.order import blocks, hold_out_stretch, outruns_gap
 from triptych.pnn.yours import related
 from triptych.pnn.yours.problem import Problem
@@ -33,26 +34,38 @@ def examine(
 ) -> tuple[Problem, Dependence]:
     """Run the controls, and return the problem with only the ties that they leave standing."""
     check_choice("split", splitting, get_args(Splitting))
-    dependence = _find_dependence(problem, splitting, keep_oversampled)
+    is_oversampled = _find_oversampled(problem)
+    dependence = _find_dependence(problem, is_oversampled, splitting, keep_oversampled)
     origin = problem.origin
     is_suspect = dependence.order.is_related or origin.is_tied_by_a_measurement
     if is_suspect and origin.ties != origin.firm_ties:
         # Overlapping windows share their peak value, which then only looks like an identifier.
         untied = problem.with_firm_ties()
-        of_untied = _find_dependence(untied, splitting, keep_oversampled)
+        of_untied = _find_dependence(untied, is_oversampled, splitting, keep_oversampled)
         if of_untied.order.is_related:
             return untied, of_untied
     return problem, dependence
 
 
-def _find_dependence(problem: Problem, splitting: Splitting, keep_oversampled: bool) -> Dependence:
-    """Run each control. The rows of a test table, which come last, have no say about order."""
-    numbers = problem.X[:, ~np.array(problem.is_text)]
-    is_oversampled = controls.find_oversampled(numbers, problem.y)
+def _find_oversampled(problem: Problem) -> np.ndarray:
+    """Return whether each row was interpolated, or copied to enlarge its class."""
+    is_oversampled = controls.find_oversampled(_numbers(problem), problem.y)
     copies = problem.origin.copies
-    n_own = len(problem.origin.rows)
     if copies is not None:
+        n_own = len(problem.origin.rows)
         is_oversampled[:n_own] |= copies.balancing(problem.y[:n_own])
+    return is_oversampled
+
+
+def _numbers(problem: Problem) -> np.ndarray:
+    return problem.X[:, ~np.array(problem.is_text)]
+
+
+def _find_dependence(
+    problem: Problem, is_oversampled: np.ndarray, splitting: Splitting, keep_oversampled: bool
+) -> Dependence:
+    """Run the controls that depend on ties. A test table's rows, which come last, have no say."""
+    n_own = len(problem.origin.rows)
     usable = np.flatnonzero(keep_oversampled | ~is_oversampled)
 
     genuine = np.flatnonzero(~is_oversampled[:n_own])
@@ -61,14 +74,17 @@ def _find_dependence(problem: Problem, splitting: Splitting, keep_oversampled: b
     in_blocks = splitting == "blocks" or (splitting == "auto" and order.is_related)
     # A measurement that ties rows, such as a peak that windows share, ties only part of a clump.
     is_partly_tied = problem.origin.is_tied_by_a_measurement
-    has_clumps = is_partly_tied or controls.has_clumps(numbers[leaders], problem.y[leaders])
+    has_clumps = False
+    if not order.is_related:  # which would explain any clumps
+        numbers = _numbers(problem)[leaders]
+        has_clumps = is_partly_tied or controls.has_clumps(numbers, problem.y[leaders])
     return Dependence(
         is_oversampled=is_oversampled,
         usable=usable,
         order=order,
         in_blocks=in_blocks,
         is_gap_short=in_blocks and order.is_alike and outruns_gap(problem.y[leaders], order.gap),
-        has_clumps=has_clumps and not order.is_related,
+        has_clumps=has_clumps,
     )
 
 
@@ -82,7 +98,7 @@ def split_table(problem: Problem, dependence: Dependence, share: float, seed: in
     """Hold out about `share` of each class: whole units at random, or one stretch."""
     rows = dependence.usable
     y = problem.y[rows]
-    units = related.numbered(problem.units[rows])
+    units = numbered(problem.units[rows])
     if not dependence.in_blocks:
         train, test = related.hold_out(y, units, share, seed)
         return split_at(problem, dependence, rows[train], rows[test], seed)

@@ -11,6 +11,7 @@ from triptych import InputError
 from triptych.tables import guessed_encoding, read_raw, reading
 from triptych.tables.cells import Form, Question, Source, as_cell, same_name
 from triptych.tables.delimited import NAME_IT
+from triptych.tables.packed import pack
 from triptych.tables.raw import RawTable
 
 #: What a column is called if its file gives it no name.
@@ -39,7 +40,7 @@ def open_table(
 def as_table(frame: pd.DataFrame) -> RawTable:
     """Return a table that was made in Python. Its rows count from 1."""
     return RawTable(
-        columns={str(name): "\0".join(["", *map(as_cell, frame[name]), ""]) for name in frame},
+        columns={str(name): pack(list(map(as_cell, frame[name]))) for name in frame},
         lines=range(1, len(frame) + 1),
         attrs={"left_out": [], "empty": [], "legend": []},
         form=Form(),

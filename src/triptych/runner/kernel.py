@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
@@ -34,10 +35,25 @@ def clean_profile() -> Iterator[dict[str, str]]:
         }
 
 
+def channels(profile: str) -> dict[str, str]:
+    """Return the options of a kernel manager that put its sockets in the private `profile` folder.
+
+    TCP ports are chosen a second before the kernel binds them. If another program takes one in
+    between, the kernel dies or hangs. So TCP is left to systems that have no such sockets.
+    """
+    stem = Path(profile, "socket")  # Each channel adds "-" and a digit.
+    if len(bytes(stem)) + 2 > zmq.IPC_PATH_MAX_LEN:  # which is 0 on Windows
+        return {}
+    return {"transport": "ipc", "ip": str(stem)}
+
+
 def manager_class(environment: dict[str, str], cwd: str | None) -> type[AsyncKernelManager]:
     """Return a manager of a kernel in this interpreter, which papermill starts and shuts down."""
 
     class Kernel(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options, **channels(environment["IPYTHONDIR"]))
+
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             # With no folders to search, "python3" can only mean this interpreter.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])

@@ -13,6 +13,7 @@ from typing import Any
 from unittest import mock
 
 import pytest
+from jupyter_client.manager import KernelManager
 from nbval.kernel import RunningKernel
 from nbval.plugin import IPyNbCell, IPyNbFile
 
@@ -68,7 +69,8 @@ def _setup(file: Any) -> None:
     until_teardown = ExitStack()
     file.addfinalizer(until_teardown.close)
     variables = until_teardown.enter_context(kernel.clean_profile())
-    with mock.patch.dict(os.environ, variables):
+    manager = partial(KernelManager, **kernel.channels(variables["IPYTHONDIR"]))
+    with mock.patch.dict(os.environ, variables), mock.patch("nbval.kernel.KernelManager", manager):
         _start_kernel(file)
     file.kernel.get_message = partial(_get_message, file.kernel)
 

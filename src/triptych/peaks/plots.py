@@ -18,8 +18,10 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from triptych.peaks.finders.scan import Scan
+from triptych import InputError
+from triptych.peaks.finders import Scaling, Scan
 from triptych.peaks.grid import Floats, Grid, midpoints
 from triptych.peaks.scoring import Score
 from triptych.peaks.truth import TruePeaks
@@ -37,6 +39,8 @@ from triptych.report.style import (
 )
 
 NAMES = ("λ₀", "λ₁")
+
+_SIZE_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GREY, INK)
 
 KIND_STYLES: dict[str, dict[str, Any]] = {
     "inner": {"color": BLUE, "marker": "o"},
@@ -173,8 +177,11 @@ def plot_positions(scores: Scores) -> Figure:
     return figure
 
 
-def plot_estimates(keys: Mapping[str, TruePeaks]) -> Figure:
-    """Draw each method's surfaces in a row, with a dot on each of their inner peaks."""
+def plot_estimates(keys: Mapping[str, TruePeaks], scan: Scan | None = None) -> Figure:
+    """Draw each method's surfaces in a row, with a dot on each of their inner peaks.
+
+    Along one parameter, the curve of a `scan` may be drawn behind each.
+    """
     n_axes = len(next(iter(keys.values())).grid)
     height = 0.4 + (1.6 if n_axes == 1 else 2.6) * len(keys)
     figure, axes = panels(len(keys), n_axes, height=height, squeeze=False)
@@ -182,6 +189,8 @@ def plot_estimates(keys: Mapping[str, TruePeaks]) -> Figure:
         inner = key.peaks[key.peaks["kind"] == "inner"]
         for ax, (axis, slices) in zip(row, key.surfaces.items(), strict=True):
             ax.set(title=f"{name}, along {NAMES[axis]}", xlabel=NAMES[0], ylabel="Estimate")
+            if scan:
+                ax.plot(scan.curve["position"], scan.curve["estimate"], color=BLUE, linewidth=0.8)
             if n_axes == 1:
                 ax.plot(slices.positions, slices.curves[0], color=INK, linewidth=1.1)
                 ax.plot(inner["position"], inner["height"], "o", color=RED)
@@ -240,7 +249,7 @@ def plot_ranking(table: pd.DataFrame, floor: float, blind: float) -> Figure:
 
 
 def plot_scan(scan: Scan) -> Figure:
-    """Draw the Fisher information along a scan, with its band and each transition's interval."""
+    """Draw the Fisher information along a scan, with its band and each peak's interval."""
     figure, ax = panels(height=3.2)
     x, estimate, low, high = scan.curve.to_numpy().T
     ax.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0, label="95% band")
@@ -250,9 +259,53 @@ def plot_scan(scan: Scan) -> Figure:
     ax.plot(scan.steps["position"], by_step, ".", color=GREY, clip_on=False, label="One step alone")
     for i, peak in enumerate(scan.transitions.itertuples()):
         ax.axvspan(peak.low, peak.high, color=RED, alpha=0.12, linewidth=0)
-        ax.axvline(peak.position, color=RED, linewidth=1, label=None if i else "Transition")
+        ax.axvline(peak.position, color=RED, linewidth=1, label=None if i else "Peak")
+    for i, node in enumerate(scan.suspects):
+        ax.axvline(node, color=GREY, linewidth=1, linestyle=":", label=None if i else "Left out")
     ax.set(xlabel=NAMES[0], ylabel="Fisher information", ylim=(0, top))
+    figure.legend(loc="outside lower center", ncols=5)
+    return figure
+
+
+def plot_sizes(scaling: Scaling) -> Figure:
+    """Draw each size's Fisher information per spin, and its height against the size."""
+    figure, (left, right) = panels(1, 2, height=3.1, width_ratios=(3, 2))
+    sizes = zip(scaling.peaks.itertuples(), scaling.scans, cycle(_SIZE_COLOURS))
+    for peak, scan, colour in sizes:
+        x = scan.curve["position"]
+        estimate, low, high = scan.curve[["estimate", "low", "high"]].to_numpy().T / peak.spins
+        left.fill_between(x, low, high, color=colour, alpha=0.25, linewidth=0)
+        left.plot(x, estimate, color=colour, label=f"L = {peak.Index:g}")
+        bar = [[peak.height - peak.height_low], [peak.height_high - peak.height]]
+        right.errorbar(peak.Index, peak.height, bar, color=colour, fmt="o")
+    left.set(xlabel=NAMES[0], ylabel="Fisher information per spin", ylim=(0, None))
+
+    # A range of at least a factor of two, so that a flat peak looks flat.
+    heights = scaling.peaks[["height_low", "height_high"]].to_numpy().clip(1e-12)
+    limits = (heights.min() / 1.4, heights.max() * 1.4)
+    right.set(xscale="log", yscale="log", xlabel="Side L", ylabel="Greatest height", ylim=limits)
+    right.set_xticks(scaling.peaks.index, [f"{side:g}" for side in scaling.peaks.index])
+    right.set_xticks([], minor=True)
+    right.yaxis.set_major_locator(MaxNLocator(4))
+    right.yaxis.set_major_formatter("{x:g}")
+    right.set_yticks([], minor=True)
     figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+def plot_cumulants(scaling: Scaling) -> Figure:
+    """Draw Binder's ratio at each size, near the critical point, whose interval is shaded."""
+    if scaling.cumulants is None or scaling.critical is None:
+        raise InputError("These sizes gave no crossing of cumulants to draw.")
+    figure, ax = panels(height=3)
+    for (side, ratios), colour in zip(scaling.cumulants.items(), cycle(_SIZE_COLOURS)):
+        ax.plot(ratios, color=colour, label=f"L = {side:g}")
+    critical = scaling.critical
+    ax.axvspan(critical.low, critical.high, color=RED, alpha=0.15, linewidth=0)
+    # Far from the crossing the curves may soar, which would hide it.
+    at_crossing = np.interp(critical.value, scaling.cumulants.index, scaling.cumulants.iloc[:, 0])
+    ax.set(xlabel=NAMES[0], ylabel="⟨m⁴⟩ / ⟨m²⟩²", ylim=(1, 1 + 4 * max(at_crossing - 1, 0.01)))
+    ax.legend()
     return figure
 
 

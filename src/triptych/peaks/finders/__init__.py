@@ -1,4 +1,4 @@
-"""Find phase transitions from measured bit strings alone.
+"""Find phase transitions from snapshots alone.
 
 Call every finder as `finder(parameters, samples, symmetries=None, seed=0)`. It returns an
 `Estimate`, whose `prediction` and `grid` you can pass to `peak_rmse`.
@@ -8,7 +8,7 @@ parameters
     with at least 2 samples at each point. Only `find_transitions`, which returns a `Scan`, accepts
     unevenly spaced nodes.
 samples
-    Shape (n, spins) or (n, rows, columns), as 0 and 1 or as −1 and 1.
+    Shape (n, spins) or (n, rows, columns), holding two or more states, angles or numbers.
 symmetries
     Permutations of the sites, one in each row, under which the samples' distribution is unchanged.
 seed
@@ -21,6 +21,7 @@ from triptych.peaks.finders.interface import Estimate, Finder
 from triptych.peaks.finders.kernel_pca import spca
 from triptych.peaks.finders.learning_by_confusion import confusion
 from triptych.peaks.finders.measurements import Measurements, read_measurements
+from triptych.peaks.finders.scaling import Scaling, compare_sizes
 from triptych.peaks.finders.scan import Scan, find_transitions
 
 #: The three published methods and ours, by their names in the book.
@@ -44,9 +45,11 @@ __all__ = [
     "FINDERS",
     "Estimate",
     "Measurements",
+    "Scaling",
     "Scan",
     "binder",
     "classifim",
+    "compare_sizes",
     "confusion",
     "exponential_family",
     "find_transitions",

@@ -28,6 +28,12 @@ def inefficiency(runs: Sequence[np.ndarray]) -> Floats:
     return np.minimum(corrected, run_length)
 
 
+def local_inefficiency(runs: Sequence[np.ndarray]) -> Floats:
+    """Return the inefficiency of one column at each node of a scan, pooled with its neighbours'."""
+    nearby = [runs[max(node - 1, 0) : node + 2] for node in range(len(runs))]
+    return np.array([inefficiency(each)[0] for each in nearby])
+
+
 def _pooled_autocorrelation(runs: Sequence[np.ndarray]) -> tuple[Floats, Floats, Floats]:
     """Return the autocorrelation, shaped (lags, columns), from a lag of 1 to a quarter of a run.
 

@@ -109,4 +109,4 @@ def binder(data: Measurements, seed: int) -> Estimate:
 
 def _moment(data: Measurements, power: int) -> Floats:
     """Return the mean of ``|m|`` to a power at every node."""
-    return data.mean_by_point(abs(data.magnetisation) ** power)
+    return data.mean_by_point(np.linalg.norm(data.spins.magnetisation, axis=1) ** power)

@@ -1,179 +1,239 @@
-"""What the finders see of a snapshot: its mean spin, and mean products of pairs of spins."""
+"""Choose what the finders see of a snapshot: a few named numbers, its features.
+
+"What the finders see", in the manual, says which. The direction of any order is left out if
+`symmetry` finds that it is chance.
+"""
 
 from collections.abc import Iterator
-from itertools import combinations, product
-from math import prod
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import fft
 
-from triptych.peaks.finders.histogram import distinct_rows
-from triptych.peaks.grid import Floats, Indices, grid_points
+from triptych.peaks.finders import correlations
+from triptych.peaks.finders.correlations import Learnt, ShortRange, Singles
+from triptych.peaks.finders.runs import Runs
+from triptych.peaks.finders.snapshots import Snapshots
+from triptych.peaks.finders.symmetry import Order
+from triptych.peaks.grid import Floats, Indices
 
-Bits = NDArray[np.bool_]
-Features = NDArray[np.float32]
+# Every spin and product of two spins is a feature if there are at most FEW_SPINS spins with two
+# states, and the symmetries leave at most FEW_CORRELATORS different ones.
+FEW_SPINS = 64
+FEW_CORRELATORS = 40
 
-#: The longest displacement whose correlation is a feature, on a chain.
-CHAIN_RANGE = 6
+# Learnt features take a spins × spins matrix and samples × spins² steps, so both are capped.
+MAX_LEARNING_SPINS = 1024
+MAX_LEARNING_STEPS = 10**10
 
-#: Added to each variance before the spins are whitened, so that a frozen mode is not magnified.
-WHITENING_RIDGE = 0.05
+LEARNT = "learnt from the snapshots"
+_UNIFORM = "size of the mean spin"
 
-_CHUNK = 2**20  # spins transformed at once
+#: A name, and the columns that it covers, shaped (samples, columns).
+Feature = tuple[str, Singles]
 
-
-def classes_up_to(order: int, symmetries: Indices) -> list[Indices]:
-    """Return the classes of single sites, of pairs, and so on. Each gives one correlator."""
-    return [sets for size in range(1, order + 1) for sets in site_classes(size, symmetries)]
-
-
-def site_classes(order: int, symmetries: Indices) -> list[Indices]:
-    """Return all sets of `order` sites, in classes that the symmetries map onto themselves.
-
-    >>> [pairs.tolist() for pairs in site_classes(2, np.array([[1, 2, 3, 0]]))]
-    [[[0, 1], [0, 3], [1, 2], [2, 3]], [[0, 2], [1, 3]]]
-    """
-    n_sites = symmetries.shape[1]
-    classified: set[tuple[int, ...]] = set()
-    classes = []
-    for sites in combinations(range(n_sites), order):
-        if sites not in classified:
-            members = _orbit(sites, symmetries)
-            classified |= members
-            classes.append(np.array(sorted(members)))
-    return classes
+#: Pairs of sites by their squared distance, and patterns of signs by their (alternating, all) axes.
+_PAIRS = {1: "nearest neighbours", 2: "diagonal neighbours", 3: "opposite corners of a cube"}
+_PATTERNS = {(1, 2): "stripes", (1, 3): "layers", (2, 3): "columns"}
 
 
-def _orbit(sites: tuple[int, ...], symmetries: Indices) -> set[tuple[int, ...]]:
-    """Return every set of sites to which the symmetries, applied again and again, take one set."""
-    members: set[tuple[int, ...]] = set()
-    newest = {sites}
-    while newest:  # The symmetries may be only the generators of their group.
-        members |= newest
-        images = np.sort(symmetries[:, list(newest)]).reshape(-1, len(sites))
-        distinct, _ = distinct_rows(images)
-        newest = set(map(tuple, distinct.tolist())) - members
-    return members
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Alike:
+    """Sums that turning the lattice exchanges, such as the bonds along rows and along columns."""
+
+    name: str
+    values: Singles  # (samples, sums)
+    is_order_parameter: bool
+
+    @property
+    def anisotropy(self) -> Singles:
+        return self.values - self.values.mean(axis=1, keepdims=True)
 
 
-def correlators(spins: NDArray[np.int8], classes: list[Indices]) -> Iterator[NDArray[np.floating]]:
-    """Yield, for each class of sets of sites, every string's mean product of spins over a set."""
-    by_site = np.ascontiguousarray(spins.T)
-    for sets in classes:
-        total = np.zeros(len(spins), dtype=np.float32)
-        for sites in sets:
-            total += by_site[sites].prod(axis=0, dtype=np.int8)
-        yield total / len(sets)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpinFeatures:
+    """The features of some snapshots. Each sum is made when it is first needed."""
+
+    snapshots: Snapshots
+    runs: Runs
+    symmetries: Indices  # (permutations, spins)
+
+    @cached_property
+    def magnetisation(self) -> Floats:
+        """Each snapshot's mean spin, shaped (samples, channels)."""
+        return np.vstack([chunk.mean(axis=2, dtype=float) for chunk in self.snapshots.in_chunks()])
+
+    @cached_property
+    def direction_is_chance(self) -> bool:
+        """Whether the sign, state or angle of the mean spin is."""
+        return self._order(self.magnetisation).is_chance
+
+    @cached_property
+    def axis_is_chance(self) -> bool:
+        """Whether stripes, say, run along rows or along columns by chance."""
+        groups = [group for reading in self._lattices for group in _group(reading)]
+        return any(self._order(group.anisotropy).is_chance for group in groups)
+
+    @cached_property
+    def sublattice_sticks(self) -> bool:
+        """Whether some run keeps to a pattern of sites that it chose by chance."""
+        return bool(self._learnt and any(self._order(m).sticks for m in self._learnt.modes))
+
+    @cached_property
+    def classes(self) -> list[Indices] | None:
+        """The groups of sites, and of pairs, that symmetry makes equivalent; None if too many."""
+        if self.snapshots.n_sites > FEW_SPINS or not self.snapshots.is_binary:
+            return None
+        classes = correlations.classes_up_to(2, self.symmetries)
+        return classes if len(classes) <= FEW_CORRELATORS else None
+
+    @cached_property
+    def short_range(self) -> ShortRange:
+        """The correlations on the lattice, which is taken as a chain if its shape is unknown."""
+        shape = self.snapshots.lattice or (self.snapshots.n_sites,)
+        return correlations.by_displacement(self.snapshots, shape, self.runs.point)
+
+    @cached_property
+    def other_shapes(self) -> dict[int, ShortRange]:
+        """For bare rows, by dimension, the correlations on a square or cube of as many sites."""
+        if self.snapshots.lattice:
+            return {}
+        readings = {}
+        for dimension in (2, 3):
+            side = round(self.snapshots.n_sites ** (1 / dimension))
+            if side > 2 and side**dimension == self.snapshots.n_sites:
+                shape = (side,) * dimension
+                readings[dimension] = correlations.by_displacement(
+                    self.snapshots, shape, self.runs.point
+                )
+        return readings
+
+    def chosen(self) -> list[Feature]:
+        # Sums over given sites are safe only if the symmetries, or the runs, mix the sublattices.
+        has_symmetry = (self.symmetries != np.arange(self.snapshots.n_sites)).any()
+        if self.classes and (has_symmetry or not self.sublattice_sticks):
+            return list(self._all_correlators(self.classes))
+        return [*self._short_range_features(), *self._site_features(), *self._learnt_features()]
+
+    def by_chance(self) -> list[str]:
+        """Return, in words, what the runs chose by chance."""
+        of_spins = "sign" if self.snapshots.n_channels == 1 else "direction"
+        is_potts = self.snapshots.kind == "states" and not self.snapshots.is_binary
+        is_chance = {
+            "the commonest state" if is_potts else f"the {of_spins} of the mean spin": (
+                self.direction_is_chance
+            ),
+            "the direction of any stripes": self.axis_is_chance,
+            "the place of any pattern on the lattice": self.sublattice_sticks,
+        }
+        return [words for words in is_chance if is_chance[words]]
+
+    def order_parameters(self) -> dict[str, Floats]:
+        """Return, by name, the square of each kind of order in each snapshot."""
+        squares = {}
+        for reading in self._readings:
+            for group in _group(reading):
+                if group.is_order_parameter:
+                    name = self._name(group.name, reading)
+                    squares[name] = (group.values.astype(float) ** 2).sum(axis=1)
+        return squares
+
+    def _order(self, vectors: Singles | Floats) -> Order:
+        squares = (vectors**2).sum(axis=1)
+        return Order(
+            mean=self.runs.mean_by_point(vectors),
+            second=self.runs.mean_by_point(squares),
+            fourth=self.runs.mean_by_point(squares**2),
+            n_spins=self.snapshots.n_sites,
+        )
+
+    @property
+    def _readings(self) -> list[ShortRange]:
+        return [self.short_range, *self.other_shapes.values()]
+
+    @property
+    def _lattices(self) -> list[ShortRange]:
+        """The readings that have more than one axis."""
+        return [reading for reading in self._readings if reading.displacements.shape[1] > 1]
+
+    @cached_property
+    def _learnt(self) -> Learnt | None:
+        n_sites = self.snapshots.n_sites
+        n_values = len(self.runs.point) * self.snapshots.n_channels * n_sites
+        if n_sites > MAX_LEARNING_SPINS or n_values * max(n_sites, 200) > MAX_LEARNING_STEPS:
+            return None
+        places = self.runs.places[self.runs.point]
+        return correlations.learn(self.snapshots, places, is_early=self.runs.time < 0.5)
+
+    def _all_correlators(self, classes: list[Indices]) -> Iterator[Feature]:
+        """Yield every spin and product of two spins, averaged over the symmetries."""
+        pairs = [sets for sets in classes if sets.shape[1] == 2]
+        if self.direction_is_chance and pairs:  # A lone spin has nothing but its sign.
+            classes = pairs
+        spins = 2 * self.snapshots.array.view(np.int8) - 1
+        for sets, values in zip(classes, correlations.correlators(spins, classes), strict=True):
+            name = (
+                f"spin {sets[0, 0]}" if sets.shape[1] == 1 else "spins {} and {}".format(*sets[0])
+            )
+            yield name + (", and their like" if len(sets) > 1 else ""), values[:, None]
+
+    def _short_range_features(self) -> Iterator[Feature]:
+        # A chain through a lattice follows its rows, and so sees which way stripes run.
+        readings = self._lattices if self.axis_is_chance else self._readings
+        groups: dict[str, _Alike] = {}  # by name, since the mean spin is the same on every shape
+        for reading in readings:
+            yield self._name("neighbours across the edges", reading), reading.across_edges
+            groups |= {self._name(group.name, reading): group for group in _group(reading)}
+        for name, group in groups.items():
+            yield name, group.values.mean(axis=1, keepdims=True)
+            if group.values.shape[1] == 1:
+                continue
+            difference = f"{name}: the difference between directions"
+            if self.axis_is_chance:
+                yield difference, np.linalg.norm(group.anisotropy, axis=1, keepdims=True)
+            elif self.snapshots.lattice:  # With bare rows, the chain tells rows from columns.
+                yield difference, group.anisotropy[:, 1:]
+
+    def _site_features(self) -> Iterator[Feature]:
+        if not self.direction_is_chance:
+            yield "mean spin", self.magnetisation.astype(np.float32)
+        if self.snapshots.kind == "numbers":  # Other spins all have the same length.
+            for power, name in (2, "mean square"), (4, "mean fourth power"):
+                chunks = self.snapshots.in_chunks()
+                yield name, np.vstack([((x * x) ** (power // 2)).mean(axis=2) for x in chunks])
+
+    def _learnt_features(self) -> Iterator[Feature]:
+        if self._learnt is None:
+            return
+        if self.sublattice_sticks:
+            strength = np.sqrt((self._learnt.modes**2).sum(axis=(0, 2)))
+            yield f"strength of the chief patterns, {LEARNT}", strength[:, None]
+            return
+        yield f"sums over pairs, {LEARNT}", self._learnt.pairs
+        if not self.direction_is_chance:
+            yield f"sums over sites, {LEARNT}", self._learnt.sites
+
+    def _name(self, name: str, reading: ShortRange) -> str:
+        if self.snapshots.lattice or name == _UNIFORM:
+            return name
+        guess = ("chain", "square", "cube")[reading.displacements.shape[1] - 1]
+        return f"{name}, on a {guess}"
 
 
-def by_displacement(bits: Bits, shape: tuple[int, ...], starts: Indices) -> tuple[Features, Floats]:
-    """Return each snapshot's even features, and the mean power spectrum of each run of snapshots.
-
-    The features are the mean product of two spins at each short displacement, with the lattice
-    wrapped round, and the size of the mean spin under each pattern of alternating signs. Averaging
-    assumes no symmetry: it can only lose information. The runs begin at `starts`.
-    """
-    n_spins = prod(shape)
-    frequencies = [fft.fftfreq(side) for side in shape[:-1]] + [fft.rfftfreq(shape[-1])]
-    waves = grid_points(frequencies)  # (waves, dimensions), in cycles per site
-    # The real transform omits each wave's mirror image, so most waves count twice.
-    multiplicity = np.where(waves[:, -1] % 0.5 > 0, 2, 1)
-    phases = 2 * np.pi * waves @ _displacements(len(shape)).T
-    cosines = (multiplicity[:, None] * np.cos(phases)).astype(np.float32)
-    staggered = np.flatnonzero((waves % 0.5 == 0).all(axis=1))  # the uniform wave among them
-
-    features = []
-    spectra = np.zeros((len(starts), len(waves)))
-    chunk_size = max(1, _CHUNK // n_spins)
-    for first in range(0, len(bits), chunk_size):
-        power = _power_spectra(bits[first : first + chunk_size], shape)
-        pair_sums = power @ cosines / n_spins
-        staggered_sums = np.sqrt(power[:, staggered])
-        # These sums are whole numbers, so rounding undoes the transform's round-off.
-        features.append(np.rint(np.hstack([pair_sums, staggered_sums])) / n_spins)
-
-        run_of_snapshot = starts.searchsorted(first + np.arange(len(power)), "right") - 1
-        runs, run_starts = np.unique(run_of_snapshot, return_index=True)
-        spectra[runs] += np.add.reduceat(power, run_starts)
-
-    # With this scale, the dot product of two spectra is a sum over displacements.
-    run_lengths = np.diff(starts, append=len(bits))
-    scale = np.sqrt(multiplicity / n_spins**3) / run_lengths[:, None]
-    return np.vstack(features), spectra * scale
-
-
-def _power_spectra(bits: Bits, shape: tuple[int, ...]) -> Features:
-    """Return the squared Fourier transform of each snapshot, shaped (snapshots, waves)."""
-    spins = bits.reshape(-1, *shape) * np.float32(2) - 1
-    transform = fft.rfftn(spins, axes=tuple(range(1, spins.ndim))).reshape(len(spins), -1)
-    return transform.real**2 + transform.imag**2
-
-
-def _displacements(dimensions: int) -> Indices:
-    """Return the short displacements, one of each opposite pair.
-
-    >>> _displacements(2).tolist()
-    [[0, 1], [1, -1], [1, 0], [1, 1], [2, 0], [0, 2]]
-    """
-    if dimensions == 1:
-        return np.arange(1, CHAIN_RANGE + 1)[:, None]
-    origin = (0,) * dimensions
-    touching = [step for step in product((-1, 0, 1), repeat=dimensions) if step > origin]
-    two_apart = 2 * np.eye(dimensions, dtype=int)
-    return np.vstack([touching, two_apart])
-
-
-def learnt(bits: Bits, places: Features, is_early: Bits) -> tuple[Features, Features]:
-    """Return even and odd features that assume nothing of where the sites lie.
-
-    Each weighs the pairs of sites, or the sites, by how they vary with a term of a quadratic in
-    `places`. Among thousands of pairs some vary by chance, so the weights for the early samples
-    come from the late ones, and the other way round.
-    """
-    n_spins = bits.shape[1]
-    spins = bits * np.float32(2) - 1
-    variance, directions = np.linalg.eigh(spins.T @ spins / len(spins))
-    white = spins @ (directions / np.sqrt(variance.clip(0) + WHITENING_RIDGE)) @ directions.T
-
-    i, j = np.triu_indices(places.shape[1])
-    terms = np.hstack([places, places[:, i] * places[:, j]]).astype(np.float32)  # (samples, terms)
-    even = np.zeros(terms.shape, dtype=np.float32)
-    odd = np.zeros(terms.shape, dtype=np.float32)
-    for half in (is_early, ~is_early):
-        own = white[half]
-        other = white[~half]
-        centred_terms = terms[~half] - terms[~half].mean(axis=0)
-        for k, term in enumerate(centred_terms.T / len(other)):
-            pair_weights = (other.T * term) @ other
-            site_weights = term @ other
-            even[half, k] = (own @ pair_weights * own).mean(axis=1)
-            odd[half, k] = own @ site_weights / n_spins
-        even[half] -= even[half].mean(axis=0)
-    return np.column_stack([even, (white**2).mean(axis=1)]), odd
-
-
-def sign_is_spontaneous(mean: Floats, second: Floats, fourth: Floats, n_spins: int) -> bool:
-    """Say whether the mean spin m orders either way by chance, and not as a field directs it.
-
-    A simulation of such a system sticks in one direction at some points and not at others, which
-    would look like a transition. The arrays are ⟨m⟩, ⟨m²⟩ and ⟨m⁴⟩, each shaped like the grid.
-    """
-    is_ordered = abs(mean) > second.max() ** 0.5 / 4
-    sign = np.where(is_ordered, np.sign(mean), 0)
-    lines_by_axis = [
-        np.moveaxis(sign, axis, -1).reshape(-1, n_nodes) for axis, n_nodes in enumerate(sign.shape)
-    ]
-    if any(_is_swept_by_a_field(lines) for lines in lines_by_axis):
-        return False
-    reverses = any((lines[:, 1:] * lines[:, :-1] < 0).any() for lines in lines_by_axis)
-    is_broad = n_spins * (second - mean**2) > 4
-    has_two_humps = fourth < 2 * second**2
-    return bool(reverses or (is_broad & has_two_humps).any())
-
-
-def _is_swept_by_a_field(lines: Floats) -> bool:
-    """Say whether most lines of signs are ordered at both ends, and turn once or twice between."""
-    turns = np.array([np.count_nonzero(np.diff(line[line != 0])) for line in lines])
-    ends_ordered = lines[:, 0] * lines[:, -1] != 0
-    return bool(np.mean(ends_ordered & (turns > 0) & (turns <= 2)) > 0.5)
+def _group(reading: ShortRange) -> Iterator[_Alike]:
+    """Yield the pairs by their distance, and the patterns by how many axes they alternate on."""
+    squared_distances = (reading.displacements**2).sum(axis=1)
+    for squared in np.unique(squared_distances):
+        yield _Alike(
+            name=_PAIRS.get(squared) or f"spins {squared**0.5:g} apart",
+            values=reading.pairs[:, squared_distances == squared],
+            is_order_parameter=False,
+        )
+    n_alternating = reading.alternating.sum(axis=1)
+    for n_axes in np.unique(n_alternating):
+        pattern = _PATTERNS.get((n_axes, reading.alternating.shape[1]), "staggered order")
+        yield _Alike(
+            name=f"strength of {pattern}" if n_axes else _UNIFORM,
+            values=reading.strengths[:, n_alternating == n_axes],
+            is_order_parameter=True,
+        )

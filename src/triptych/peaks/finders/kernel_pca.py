@@ -7,9 +7,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.linalg import eigsh
 
-from triptych.peaks.finders.features import classes_up_to, correlators
+from triptych.peaks.finders.correlations import classes_up_to, correlators
+from triptych.peaks.finders.features import FEW_SPINS
 from triptych.peaks.finders.interface import Estimate, finder, smoothed
-from triptych.peaks.finders.measurements import FEW_SPINS, Measurements
+from triptych.peaks.finders.measurements import Measurements
 from triptych.peaks.grid import Floats, Indices
 
 N_COMPONENTS = 2
@@ -68,12 +69,13 @@ def point_kernel(data: Measurements) -> Floats:
     out, it has a term for each set of sites, whose mean is a product of two points' correlators.
     All terms are kept up to 12 spins. Those left out sum to under 0.02% of the largest value for
     16 spins, and under 1.5% for any number. A sample stands for all its images under the
-    symmetries, or, with a shape or many spins, under shifts.
+    symmetries, or, with a shape, many spins or more than two states, under shifts.
     """
     n = data.n_spins
     a = (np.exp(1 / n) + 1) / 2
     t = np.tanh(1 / (2 * n))
-    if n > FEW_SPINS or (data.lattice and not data.classes):
+    is_small = n <= FEW_SPINS and data.spins.snapshots.is_binary
+    if not is_small or (data.lattice and not data.spins.classes):
         kernel = _terms_under_shifts(data, t)
     else:
         kernel = _terms_under_symmetries(data, t)
@@ -85,11 +87,11 @@ def point_kernel(data: Measurements) -> Floats:
 def _terms_under_shifts(data: Measurements, t: float) -> Floats:
     """Return the sum of the terms for pairs of sites, from power spectra, and for single sites."""
     n = data.n_spins
-    _, spectra = data.displaced
+    spectra = data.spins.short_range.spectra
     terms = n * t**2 / 2 * (spectra @ spectra.T - 1)
-    if not data.ignores_sign:
-        magnetisation = data.mean_by_point(data.magnetisation).ravel()
-        terms += n * t * np.outer(magnetisation, magnetisation)
+    if not data.spins.direction_is_chance:
+        magnetisation = data.mean_by_point(data.spins.magnetisation).reshape(len(spectra), -1)
+        terms += n * t * (magnetisation @ magnetisation.T)
     return terms
 
 

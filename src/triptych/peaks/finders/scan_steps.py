@@ -3,6 +3,16 @@
 Each snapshot's features are projected onto one direction, which gives it one number. A step is the
 gap between two neighbouring nodes. Its distance is the change in the mean of that projection, in
 the projection's standard deviations.
+
+This needs no model of the snapshots, and no overlap between runs. The steps are:
+
+1. The direction is Fisher's linear discriminant, pooled over nearby steps.
+2. It is learnt on one part of each run and applied to another (cross-fitting).
+3. The distance is a standardised difference of means (Cohen's d).
+4. Its noise is that of the two means, times their statistical inefficiency, and that of the
+   standard deviation, by the delta method.
+5. Three bounds of our own keep short or frozen runs from looking more precise than they are. They
+   are the constants below, and the cap in `_step_sd`.
 """
 
 from dataclasses import dataclass
@@ -10,7 +20,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from triptych.peaks.finders.autocorrelation import inefficiency
+from triptych.peaks.finders.autocorrelation import local_inefficiency
 from triptych.peaks.finders.measurements import Measurements
 from triptych.peaks.grid import Floats, Indices, midpoints
 
@@ -21,11 +31,20 @@ BLOCKS = 5
 #: How far along the scan a direction may be pooled, as a share of its length. The best is used.
 POOLING_WIDTHS = (1, 0.25, 0.08)
 
+#: Between two runs of n independent samples, a distance has a variance of 2 / n. A run that happens
+#: to show less noise is not believed, and a further 0.01 / n keeps the covariance invertible.
+LEAST_NOISE = 2
+EXTRA_NOISE = 0.01
+
+#: The delta method holds only for small errors, so a spread's relative variance is capped at this.
+GREATEST_SPREAD_ERROR = 0.1
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Steps:
     """What the projection does along the scan."""
 
+    directions: Floats  # its weights, (steps, features)
     sd: Floats  # its standard deviation at each node
     sd_error: Floats  # the standard error of that, as a share of it
     inefficiency: Floats  # at each node
@@ -43,7 +62,7 @@ def measure_steps(data: Measurements) -> Steps:
     """Return the steps of a scan, along the directions in which it surely moves furthest."""
     [nodes] = data.grid
     runs = data.split_by_point(data.features.astype(float))
-    blocks = data.split_by_point((BLOCKS * data.time).astype(int))
+    blocks = data.split_by_point(data.blocks(BLOCKS) % BLOCKS)
     candidates = [
         _measure(runs, blocks, directions) for directions in _best_directions(nodes, runs, blocks)
     ]
@@ -90,30 +109,48 @@ def _measure(runs: list[Floats], blocks: list[Indices], directions: Floats) -> S
     covariances = np.array([np.cov(projection.T) for projection in projections])  # (nodes, 2, 2)
     variance_before = covariances[:, 0, 0]
     variance_after = covariances[:, 1, 1]
-
-    # Two frozen states are infinitely far apart, but so few samples cannot show it.
-    least_variance = shift**2 / 4 / counts[1:]
-    step_sd = ((variance_after[:-1] + variance_before[1:]) / 2 + least_variance + 1e-8) ** 0.5
+    step_sd = _step_sd(variance_after[:-1], variance_before[1:], shift, counts[1:])
     distance = shift / step_sd
 
     series = [projection.mean(axis=1, keepdims=True) for projection in projections]
-    slowness = _local_inefficiency(series)
+    slowness = local_inefficiency(series)
     sd_error = _relative_error_of_sd(series, counts)
-
-    noise = _covariance_of_shifts(covariances, slowness, counts) / np.outer(step_sd, step_sd)
-    # A node's run can be too short to show any of its noise; and the variance is uncertain too.
-    hidden = (2 / counts[1:] - noise.diagonal()).clip(0) + 0.01 / counts[1:]
-    squared_error = np.minimum(sd_error[1:] ** 2 + sd_error[:-1] ** 2, 0.1)
-    noise += np.diag(hidden + uniform_filter1d(distance, 3) ** 2 * squared_error)
+    of_means = _covariance_of_shifts(covariances, slowness, counts) / np.outer(step_sd, step_sd)
+    of_spreads = _noise_from_spreads(distance, sd_error)
+    unseen = _unseen_noise(of_means.diagonal(), counts[1:])
 
     return Steps(
+        directions=directions.mean(axis=1),
         sd=np.sqrt((variance_before + variance_after) / 2 + 1e-8),
         sd_error=sd_error,
         inefficiency=slowness,
         step_sd=step_sd,
         distance=distance,
-        noise=noise,
+        noise=of_means + np.diag(unseen + of_spreads),
     )
+
+
+def _step_sd(first: Floats, second: Floats, shift: Floats, counts: Indices) -> Floats:
+    """Return the pooled standard deviation over each step, from the variances at its two ends.
+
+    Two frozen states are infinitely far apart, but n samples cannot show it. So we add the variance
+    that one sample halfway between them would give, which caps the distance at 2√n.
+    """
+    return np.sqrt((first + second) / 2 + (shift / 2) ** 2 / counts + 1e-8)
+
+
+def _noise_from_spreads(distance: Floats, sd_error: Floats) -> Floats:
+    """Return the variance that each distance has because its standard deviation is estimated.
+
+    The distance is averaged with its neighbours', or one that is low by chance would get too
+    much weight.
+    """
+    relative = np.minimum(sd_error[1:] ** 2 + sd_error[:-1] ** 2, GREATEST_SPREAD_ERROR)
+    return uniform_filter1d(distance, 3) ** 2 * relative
+
+
+def _unseen_noise(seen: Floats, counts: Indices) -> Floats:
+    return (LEAST_NOISE / counts - seen).clip(0) + EXTRA_NOISE / counts
 
 
 def _project(
@@ -138,17 +175,11 @@ def _project(
     return projections, shift
 
 
-def _local_inefficiency(series: list[Floats]) -> Floats:
-    """Return each node's statistical inefficiency, pooled with that of its two neighbours."""
-    nearby = [series[max(node - 1, 0) : node + 2] for node in range(len(series))]
-    return np.array([inefficiency(runs)[0] for runs in nearby])
-
-
 def _relative_error_of_sd(series: list[Floats], counts: Indices) -> Floats:
     """Return the standard error of each node's standard deviation, as a share of it."""
     squares = [(values / (values.std() or 1)) ** 2 for values in series]
     tails = uniform_filter1d([max(square.var(), 1) for square in squares], 3)
-    return np.sqrt(tails * _local_inefficiency(squares) / counts) / 2
+    return np.sqrt(tails * local_inefficiency(squares) / counts) / 2
 
 
 def _covariance_of_shifts(covariances: Floats, slowness: Floats, counts: Indices) -> Floats:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from triptych import InputError
 from triptych.peaks import Score, TruePeaks, blind_score, floor_score, score
-from triptych.peaks.finders import Measurements, Scan, find_transitions, read_measurements
-from triptych.peaks.finders.measurements import FEW_SPINS
+from triptych.peaks.finders import Measurements, Scaling, Scan, compare_sizes, read_measurements
+from triptych.peaks.finders.features import FEW_SPINS
+from triptych.peaks.finders.scan import search
 from triptych.peaks.lattice import site_symmetries
 from triptych.peaks.yours.read import METHODS, SURFACE_METHODS
-from triptych.peaks.yours.read.records import Inputs, Reading, Rules
+from triptych.peaks.yours.read.records import Inputs, Reading, Rules, Samples
 
 #: Scores within this share of a grid step of each other count as tied.
 TIE = 1 / 8
@@ -33,9 +34,12 @@ class ScanResult:
     n_samples: int
     #: How many independent samples the worst node's are worth.
     fewest_independent: float
-    #: Whether the samples differ between nodes by more than noise allows.
-    samples_change: bool
-    ignores_sign: bool
+    #: Whether the features differ between nodes by more than noise allows.
+    features_change: bool
+    #: What each run chose by chance, in words. None of it was taken for a signal.
+    by_chance: list[str]
+    #: Where the tallest peak would lie if the axis were 1/λ, if λ is positive and that is in range.
+    inverse_peak: float | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -98,7 +102,8 @@ class Results:
     """Everything that a run found. A part for which there was no input is None."""
 
     inputs: Inputs
-    scan: ScanResult | None
+    scan: ScanResult | None  # with several sizes, of the largest
+    scaling: Scaling | None
     diagram: Diagram | None
     references: ReferenceScores | None
     comparison: Comparison | None
@@ -109,11 +114,17 @@ def analyse(inputs: Inputs) -> Results:
     data = _measurements(inputs.samples, inputs.lattice) if inputs.samples else None
 
     scan = None
-    if inputs.example_scan:
+    scaling = None
+    if inputs.sizes:
+        scaling = compare_sizes([size.data for size in inputs.sizes], seed=inputs.seed)
+        scan = _summarise_scan(scaling.scans[-1], scaling.data[-1])
+    elif inputs.example_scan:
         example = read_measurements(inputs.example_scan.temperatures, inputs.example_scan.spins)
         scan = _search_scan(example, inputs.seed)
     elif data and len(inputs.grid) == 1:
         scan = _search_scan(data, inputs.seed)
+        if len(scan.scan.suspects) and not inputs.truth:  # The methods cannot skip a node.
+            inputs = replace(inputs, methods=[])
 
     estimates = {}
     diagram = None
@@ -134,28 +145,47 @@ def analyse(inputs: Inputs) -> Results:
             comparison = _compare(predictions, inputs.truth, true_peaks, references.blind, inputs)
 
     return Results(
-        inputs=inputs, scan=scan, diagram=diagram, references=references, comparison=comparison
+        inputs=inputs,
+        scan=scan,
+        scaling=scaling,
+        diagram=diagram,
+        references=references,
+        comparison=comparison,
     )
 
 
-def _measurements(samples: Reading, lattice: tuple[int, ...] | None) -> Measurements:
-    parameters, bits = samples.content
+def _measurements(samples: Samples, lattice: tuple[int, ...] | None) -> Measurements:
     # No finder uses the symmetries of more spins, and listing them would fill the memory.
     if lattice is None or prod(lattice) > FEW_SPINS:
-        return read_measurements(parameters, bits)
-    return read_measurements(parameters, bits, site_symmetries(lattice))
+        return samples.data
+    return replace(samples.data, symmetries=site_symmetries(lattice))
 
 
 def _search_scan(data: Measurements, seed: int) -> ScanResult:
-    scan = find_transitions(data, seed=seed)
-    n_independent = np.bincount(data.point) / scan.inefficiency  # at each node
+    found = search(data, seed)
+    return _summarise_scan(found.scan, found.data)
+
+
+def _summarise_scan(scan: Scan, kept: Measurements) -> ScanResult:
     return ScanResult(
         scan=scan,
-        n_samples=len(data.point),
-        fewest_independent=n_independent.min(),
-        samples_change=data.changes,
-        ignores_sign=data.ignores_sign,
+        n_samples=len(kept.point),
+        fewest_independent=(kept.lengths / scan.inefficiency).min(),
+        features_change=kept.changes,
+        by_chance=kept.spins.by_chance() if kept.snapshots else [],
+        inverse_peak=_peak_against_inverse(scan),
     )
+
+
+def _peak_against_inverse(scan: Scan) -> float | None:
+    """Climb from the tallest peak to that of λ⁴ g, which is the Fisher information along 1/λ."""
+    x = scan.curve["position"].to_numpy()
+    if scan.transitions.empty or x[0] <= 0:
+        return None
+    is_beyond = x >= scan.transitions["low"][0]
+    curve = (x**4 * scan.curve["estimate"].to_numpy())[is_beyond]
+    has_fallen = curve < 0.9 * np.maximum.accumulate(curve)  # by more than a ripple
+    return x[is_beyond][curve[: has_fallen.argmax()].argmax()] if has_fallen.any() else None
 
 
 def _find_diagram(estimates: Mapping[str, Any], data: Measurements, inputs: Inputs) -> Diagram:

@@ -6,24 +6,44 @@ import numpy as np
 import pandas as pd
 
 from triptych.peaks import Score, TruePeaks
-from triptych.peaks.finders import Scan
+from triptych.peaks.finders import Scaling, Scan
 from triptych.peaks.yours.analyse import Results
 from triptych.report import save, state
 
 
-def save_scan(scan: Scan, *, is_example: bool) -> None:
+def save_transitions(scan: Scan, *, is_example: bool) -> None:
     whose = ", in the second example" if is_example else ""
     save(
         "transitions.csv",
         scan.transitions,
-        "Each transition, the tallest first, with the ends of its interval, its height, and its"
+        "Each peak, the tallest first, with the ends of its interval, its height, and its"
         f" significance in standard deviations{whose}.",
     )
-    save(
-        "estimates.csv",
-        scan.curve.rename(columns={"position": "lambda0"}),
-        "The estimated Fisher information along the scan, with its band.",
-    )
+
+
+def save_curves(scan: Scan, estimates: Mapping[str, TruePeaks]) -> None:
+    """Save the scan's curve, with any methods' curves at the same positions."""
+    table = scan.curve.rename(columns={"position": "lambda0"})
+    about = "The estimated Fisher information along the scan, with its band"
+    for method, estimate in estimates.items():
+        slices = estimate.surfaces[0]
+        table[method] = np.interp(
+            table["lambda0"], slices.positions, slices.curves[0], left=np.nan, right=np.nan
+        )
+    save("estimates.csv", table, about + (", and each method's estimate." if estimates else "."))
+
+
+def save_sizes(scaling: Scaling) -> None:
+    curves = {}
+    for (side, peak), scan in zip(scaling.peaks.iterrows(), scaling.scans, strict=True):
+        curves[side] = scan.curve.set_index("position") / peak["spins"]
+    table = pd.concat(curves, names=["side", "position"]).reset_index()
+    save("sizes.csv", table, "Each size's Fisher information per spin, with its band.")
+    if scaling.cumulants is not None:
+        about = (
+            "Each size's ratio of the order parameter's fourth moment to the square of its second."
+        )
+        save("cumulants.csv", scaling.cumulants.rename(columns="{:g}".format).reset_index(), about)
 
 
 def save_slices(true_peaks: TruePeaks) -> None:

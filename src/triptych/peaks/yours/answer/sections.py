@@ -1,20 +1,18 @@
 """The tables and figures of each section, in the chapter's order."""
 
-import re
 from textwrap import shorten
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from triptych.peaks import plots
 from triptych.peaks.yours.analyse import Results
 from triptych.peaks.yours.answer import files
+from triptych.peaks.yours.answer.names import with_readers_names
 from triptych.peaks.yours.answer.precision import DRIFT, ROUND_OFF, position_format
 from triptych.peaks.yours.read import BLIND, FLOOR, Inputs
 from triptych.peaks.yours.read.grids import describe
-from triptych.report import Claim, figure_text, listed, show_figure, state, state_table
+from triptych.report import Claim, listed, show_figure, state, state_table
 
 
 def show_inputs(inputs: Inputs) -> None:
@@ -32,49 +30,17 @@ def show_inputs(inputs: Inputs) -> None:
             "The example is the book's benchmark, a frustrated Ising model, with two made-up"
             " predictions. Its grid has {grid}."
         )
+    elif inputs.sizes:
+        caption = "What was read from your files. The largest size's grid has {grid}."
     else:
         caption = "What was read from your files. The grid has {grid}."
     state_table(
         "inputs",
         pd.DataFrame.from_dict(rows, orient="index").rename_axis("Input"),
         caption,
-        columns={"Name": "{name}", "Read as": "{form}", "Columns ignored": "{ignored}"},
-        grid=describe(inputs.grid),
+        columns={"Name": "{name}", "Read as": "{form}", "Ignored": "{ignored}"},
+        grid=describe(inputs.grid, inputs.parameter_names),
     )
-
-
-def show_scan(results: Results) -> None:
-    """Show the Fisher information along a scan, with its transitions."""
-    if results.scan is None:
-        return
-    inputs = results.inputs
-    scan = results.scan.scan
-    caption = []
-    if inputs.is_example:
-        caption.append(
-            "A second example: simulated snapshots of a 16 × 16 classical Ising model, against"
-            " temperature."
-        )
-    if scan.transitions.empty:
-        caption.append("The Fisher information along the scan has no significant peak.")
-    else:
-        caption.append(
-            "The Fisher information along the scan, with each transition's $95\\%$ interval shaded."
-        )
-    caption.append(
-        "Dots beyond the scale are drawn at its top. At worst, {slowest:.1f} successive snapshots"
-        " are worth one independent one."
-    )
-    show_figure(
-        "transitions",
-        _with_readers_names(plots.plot_scan(scan), inputs),
-        " ".join(caption),
-        alt="A curve with a band, through a dot for each step of the scan."
-        " Any transitions are marked.",
-        chief=inputs.truth is None,
-        slowest=Claim(scan.inefficiency.max(), 0.05),
-    )
-    files.save_scan(scan, is_example=inputs.is_example)
 
 
 def show_true_peaks(results: Results) -> None:
@@ -93,7 +59,7 @@ def show_true_peaks(results: Results) -> None:
     n_inner = true_peaks.slices["inner"].sum()
     show_figure(
         "truth",
-        _with_readers_names(figure, inputs),
+        with_readers_names(figure, inputs),
         "The peaks of the truth: {inner_peaks:,} inner and {outer_peaks:,} outer, at a prominence"
         " of {prominence_used:.3g} ({prominence_origin}). " + legend,
         alt="The truth, with each peak marked by its class.",
@@ -125,15 +91,20 @@ def show_diagram(results: Results) -> None:
     caption = ["The phase diagram as estimated from the samples alone."]
     if len(inputs.grid) == 2:
         caption.append("Brighter is higher, on a square-root scale.")
+    scan = results.scan.scan if results.scan and not inputs.is_example else None
+    if scan:
+        caption.append("The blue curve is the scan's, for comparison.")
     caption.append("Dots mark any inner peaks of each estimate, which may be noise.")
     show_figure(
         "estimates",
-        _with_readers_names(plots.plot_estimates(estimates), inputs),
+        with_readers_names(plots.plot_estimates(estimates, scan), inputs),
         " ".join(caption),
         alt="Each method's estimate of how fast the system changes, with any peaks marked.",
         chief=inputs.truth is None and results.scan is None,
     )
-    if results.scan is None:  # or the scan's curve has this file's name
+    if scan:
+        files.save_curves(scan, estimates)
+    else:
         files.save_estimates(estimates)
     if inputs.truth is None:  # or the true peaks have
         files.save_estimated_peaks(estimates)
@@ -193,7 +164,7 @@ def show_errors(results: Results) -> None:
     digits = position_format(inputs)
     show_figure(
         "histograms",
-        _with_readers_names(plots.plot_error_histograms(scores), inputs),
+        with_readers_names(plots.plot_error_histograms(scores), inputs),
         "The errors at the inner peaks, on a logarithmic scale of shares, because a few large"
         " errors can rule a root mean square. For {first}, the median is"
         f" {{median_error:{digits}}} and the largest is {{largest_error:{digits}}}.",
@@ -204,7 +175,7 @@ def show_errors(results: Results) -> None:
     )
     show_figure(
         "error-map",
-        _with_readers_names(plots.plot_error_map(scores), inputs),
+        with_readers_names(plots.plot_error_map(scores), inputs),
         "Each prediction's errors. A dot is a scored peak at its true place, and the darker it is,"
         " the further off the nearest guess.",
         alt="For each prediction, the true peaks coloured by their errors.",
@@ -212,7 +183,7 @@ def show_errors(results: Results) -> None:
     )
     show_figure(
         "positions",
-        _with_readers_names(plots.plot_positions(scores), inputs),
+        with_readers_names(plots.plot_positions(scores), inputs),
         "A perfect guess lies on the diagonal. Noise scatters guesses to both sides of it, and a"
         " bias moves them to one. For {first}, the mean of guess minus truth is"
         f" {{bias:+{digits}}}.",
@@ -275,15 +246,3 @@ def _state_methods(inputs: Inputs) -> None:
         if inputs.has_named_methods:
             sentences.append("Left out, because they need a truth's budgets: {methods_skipped}.")
     state(" ".join(sentences), **claims)
-
-
-def _with_readers_names(figure: Figure, inputs: Inputs) -> Figure:
-    """Return a figure in which λ₀ and λ₁ have the names that the reader gave them."""
-    first_file = next(iter(inputs.readings.values()))
-    names = inputs.labels or first_file.parameter_names
-    renamed = dict(zip(plots.NAMES, map(figure_text, names), strict=False))
-    if renamed:
-        pattern = re.compile("|".join(renamed))
-        for text in figure.findobj(Text):
-            text.set_text(pattern.sub(lambda match: renamed[match[0]], text.get_text()))
-    return figure

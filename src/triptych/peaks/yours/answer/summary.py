@@ -2,20 +2,15 @@
 
 from typing import Any
 
-import pandas as pd
-
 from triptych.peaks import TruePeaks
-from triptych.peaks.yours.analyse import Comparison, Diagram, ReferenceScores, Results, ScanResult
+from triptych.peaks.yours.analyse import Comparison, Diagram, ReferenceScores, Results
 from triptych.peaks.yours.answer.precision import DRIFT, ROUND_OFF, position_format
+from triptych.peaks.yours.answer.scan_summary import scan_limits, state_scan
 from triptych.peaks.yours.read import Inputs
 from triptych.report import Claim, counted, listed, state
 
-#: With fewer scored peaks, or fewer independent samples at a node, the answer carries a warning.
+#: With fewer scored peaks, the answer carries a warning.
 FEW_PEAKS = 5
-FEW_INDEPENDENT = 10
-
-#: The claims about the tallest transition, and their columns in `Scan.transitions`.
-_TRANSITION_CLAIMS = {"transition": "position", "transition_low": "low", "transition_high": "high"}
 
 
 def state_answer(results: Results) -> None:
@@ -23,7 +18,7 @@ def state_answer(results: Results) -> None:
     inputs = results.inputs
     comparison = results.comparison
     if results.scan and not inputs.is_example:
-        _state_transitions(results.scan, inputs)
+        state_scan(results.scan, results.scaling, inputs)
     if inputs.true_peaks and results.references:
         _state_warnings(inputs.true_peaks, comparison)
         _state_score(inputs.true_peaks, results.references, comparison, inputs)
@@ -33,26 +28,14 @@ def state_answer(results: Results) -> None:
         _state_leaders(comparison, inputs)
     _state_caveat_on_methods(inputs)
     if results.scan and inputs.is_example:  # where it is the second of two examples
-        _state_transitions(results.scan, inputs)
+        state_scan(results.scan, results.scaling, inputs)
     _state_lines_left_out(inputs)
 
 
 def state_limits(results: Results) -> None:
     """List the limits that bear on this run's results."""
     inputs = results.inputs
-    limits = []
-    if results.scan and not results.scan.scan.transitions.empty:
-        limits.append(
-            "**A peak is not yet a critical point.** It moves as the lattice grows. Smoothing also"
-            " pulls a lopsided peak towards its gentler side, by less than the interval allows."
-        )
-    if results.scan:
-        limits.append(
-            "**The search along a scan trusts the snapshots.** It cannot see a simulation that"
-            " never reached equilibrium, or order that shows in none of the features. The curve is"
-            " a lower bound on the Fisher information. Where the scan's steps are wide, the true"
-            " value can lie above the band."
-        )
+    limits = scan_limits(results.scan, results.scaling) if results.scan else []
     if inputs.methods and results.comparison:
         limits.append(
             "**One run has no error bar.** Each method is run once, on one set of samples. Before"
@@ -71,87 +54,6 @@ def state_limits(results: Results) -> None:
         )
     if limits:
         state("\n".join(f"- {limit}" for limit in limits))
-
-
-def _state_transitions(result: ScanResult, inputs: Inputs) -> None:
-    transitions = result.scan.transitions
-    example = inputs.example_scan
-    digits = ".3f" if example else position_format(inputs)
-    sentences = [_verdict_on_scan(result, digits)]
-    if example:
-        sentences.insert(0, "A second example is a simulated scan of temperature.")
-        sentences.append("The exact Fisher information peaks at {exact_peak:.3f}.")
-        parameter = "T"
-    else:
-        sentences.extend(_notes_on_scan(result))
-        parameter = _scanned_parameter(inputs)
-
-    tallest: dict[str, Claim | None] = dict.fromkeys(_TRANSITION_CLAIMS)
-    if not transitions.empty:
-        tolerance = 0.01 if example else 0
-        for claim, column in _TRANSITION_CLAIMS.items():
-            tallest[claim] = Claim(transitions[column].iloc[0], tolerance)
-    # Every run's results hold `peak_rmse`. With a truth, the sentence on the score claims it.
-    no_score = {} if inputs.truth else {"peak_rmse": None}
-    state(
-        " ".join(sentences),
-        **tallest,
-        n_transitions=len(transitions),
-        parameter=parameter,
-        further=_describe_transitions(transitions.iloc[1:], digits),
-        exact_peak=Claim(example.exact_peak if example else None, 1e-4),
-        n_samples=result.n_samples,
-        samples_name=inputs.readings["Samples"].name,
-        **no_score,
-    )
-
-
-def _verdict_on_scan(result: ScanResult, digits: str) -> str:
-    n_transitions = len(result.scan.transitions)
-    position = f"{{parameter}} = {{transition:{digits}}}"
-    interval = f"$95\\%$ interval {{transition_low:{digits}}} to {{transition_high:{digits}}}"
-    if n_transitions == 1:
-        return f"**The transition is at {position}** ({interval})."
-    if n_transitions > 1:
-        return f"**The strongest transition is at {position}** ({interval}). Others: {{further}}."
-    if result.samples_change:
-        return (
-            "**Transitions: none found.** The snapshots change along the scan, but the rate of"
-            " change has no peak that stands clear of the noise. More snapshots, or a wider scan,"
-            " may show one."
-        )
-    return (
-        "**Transitions: none found.** The snapshots differ along the scan no more than noise"
-        " allows."
-    )
-
-
-def _notes_on_scan(result: ScanResult) -> list[str]:
-    notes = ["This is from your {n_samples:,} samples in {samples_name}."]
-    if not result.scan.transitions.empty:
-        notes.append(
-            "It is where the Fisher information of this finite lattice peaks, which differs from"
-            " the critical point of an infinite one."
-        )
-    if result.fewest_independent < FEW_INDEPENDENT:
-        notes.append(
-            "**At some settings they are worth fewer than ten independent ones**, so trust it less."
-        )
-    if result.ignores_sign:
-        notes.append("The sign of the mean spin was ignored, since it orders either way by chance.")
-    return notes
-
-
-def _scanned_parameter(inputs: Inputs) -> str:
-    names = inputs.labels or inputs.readings["Samples"].parameter_names
-    return names[0] if names else "lambda0"
-
-
-def _describe_transitions(transitions: pd.DataFrame, digits: str) -> str:
-    return "; ".join(
-        f"{row.position:{digits}} (95% interval {row.low:{digits}} to {row.high:{digits}})"
-        for row in transitions.itertuples()
-    )
 
 
 def _state_warnings(true_peaks: TruePeaks, comparison: Comparison | None) -> None:
@@ -220,15 +122,16 @@ def _state_diagram(diagram: Diagram, inputs: Inputs) -> None:
     }
     if not diagram.samples_change:
         state(
-            "**Transitions: none found.** Your {n_samples:,} samples in {samples_name} differ from"
-            " one setting to another no more than noise allows.",
+            "**Transitions: none found.** The features of your {n_samples:,} samples in"
+            " {samples_name} do not change from one setting to another by more than noise allows.",
             **claims,
         )
         return
     n_inner = {method: found.slices["inner"].sum() for method, found in diagram.peaks.items()}
     text = (
-        "**Any peak of this phase diagram may be noise.** It is estimated from your {n_samples:,}"
-        " samples in {samples_name}. Peaks found clear of the edges: {peaks_found}."
+        "**Any peak of this phase diagram may be noise, or a crossover.** It is estimated from"
+        " your {n_samples:,} samples in {samples_name}. Peaks found clear of the edges:"
+        " {peaks_found}."
     )
     if any(n_inner.values()):
         text += " Their positions are in `peaks.csv`."
@@ -272,7 +175,10 @@ def _state_caveat_on_methods(inputs: Inputs) -> None:
             methods_run=listed(inputs.methods),
         )
     elif inputs.has_named_methods and not inputs.methods:
-        state("The methods that you named need evenly spaced nodes, so none was run.")
+        state(
+            "The methods that you named need evenly spaced nodes, with no run left out, so none"
+            " was run."
+        )
 
 
 def _state_lines_left_out(inputs: Inputs) -> None:

@@ -16,18 +16,24 @@ from triptych.peaks.grid import is_even
 from triptych.peaks.truth import MARGIN
 from triptych.peaks.yours.read import example
 from triptych.peaks.yours.read.predictions import name_files, read_prediction
-from triptych.peaks.yours.read.records import Inputs, Reading, Rules
+from triptych.peaks.yours.read.records import Inputs, Reading, Rules, Samples
 from triptych.peaks.yours.read.samples import read_samples
+from triptych.peaks.yours.read.sizes import read_sizes
 from triptych.peaks.yours.read.surfaces import read_truth
 from triptych.report import listed
 
 __all__ = ["Inputs", "read_inputs", "read_prediction", "read_samples", "read_truth"]
+
+Paths = str | Path | Sequence[str | Path] | None
 
 METHODS = FINDERS | BASELINES
 
 #: The methods that estimate a surface. The others cannot say where a slice changes until a truth
 #: tells them how often it does.
 SURFACE_METHODS = ("ClassiFIM", "Ours", "Mean shift", "PCA slope", "Susceptibility")
+
+#: The methods that cannot work from observables alone.
+SPIN_METHODS = ("SPCA", "Susceptibility", "Binder")
 
 #: Two rows of the table of scores, whose names no prediction may take.
 FLOOR = "Floor"
@@ -37,9 +43,12 @@ BLIND = "Blind guess"
 def read_inputs(
     *,
     truth: str | Path | None = None,
-    prediction: str | Path | Sequence[str | Path] | None = None,
+    prediction: Paths = None,
     samples: str | Path | None = None,
+    sizes: Paths = None,
     settings: str | Path | None = None,
+    observables: Paths = None,
+    values: str | None = None,
     shape: Sequence[int] | None = None,
     prominence: float | None = None,
     margin: float = MARGIN,
@@ -55,26 +64,45 @@ def read_inputs(
     seed: int = 0,
 ) -> Inputs:
     """Return the input of a run. The arguments are the chapter's parameters, which it explains."""
-    is_example = not (truth or prediction or samples)
-    if not samples and (settings or shape or (not is_example and (methods or lattice))):
-        raise InputError("settings, shape, methods and lattice need samples. Give -p samples FILE.")
+    is_example = not (truth or prediction or samples or sizes or observables)
+    if sizes and (truth or prediction or samples or methods or lattice):
+        raise InputError("Give sizes without truth, prediction, samples, methods or lattice.")
+    if not (samples or sizes or observables) and (settings or (methods and not is_example)):
+        raise InputError("settings and methods need samples. Give -p samples FILE.")
+    if not (samples or sizes) and (shape or values or (lattice and not is_example)):
+        raise InputError("shape, values and lattice need samples. Give -p samples FILE.")
     if lattice:
         _check_lattice(lattice, shape, is_example=is_example)
     if prediction and not truth:
         raise InputError("A prediction is scored against a truth. Give one with -p truth FILE.")
     usable, skipped = _choose_methods(methods, is_example=is_example, has_truth=bool(truth))
+    if observables and not (samples or sizes):
+        usable = _without_spins(usable, methods)
 
     table_options = {"encoding": encoding, "decimal": decimal, "doubtful_rows": doubtful_rows}
+    sample_options: dict[str, Any] = {
+        "settings": settings,
+        "observables": _as_list(observables),
+        "shape": shape or lattice,
+        "values": values,
+        **table_options,
+    }
     benchmark = None
+    by_size: list[Samples] = []
     if is_example:
         benchmark = example.make_benchmark(seed)
         known: Reading | None = benchmark.truth
-        measured: Reading | None = benchmark.samples
+        measured: Samples | None = benchmark.samples
         lattice = lattice or example.LATTICE
+    elif sizes:
+        known = None
+        by_size = read_sizes(_as_list(sizes), **sample_options)
+        measured = by_size[-1]
     else:
-        known, measured = _read_truth_and_samples(
-            truth, samples, settings, shape or lattice, table_options
-        )
+        known = read_truth(truth, **table_options) if truth else None
+        measured = None
+        if samples or observables:  # With a truth, they must lie on its grid.
+            measured = read_samples(samples, known.grid if known else None, **sample_options)
     grid = next(reading.grid for reading in (known, measured) if reading)
 
     rules = Rules(prominence=prominence, margin=margin, inference_margin=inference_margin)
@@ -86,7 +114,7 @@ def read_inputs(
         if is_example:
             predictions = example.make_predictions(known, seed)
         else:
-            predictions = _read_predictions(prediction or [], true_peaks, known, table_options)
+            predictions = _read_predictions(_as_list(prediction), true_peaks, known, table_options)
 
     return Inputs(
         grid=grid,
@@ -94,8 +122,9 @@ def read_inputs(
         true_peaks=true_peaks,
         predictions=predictions,
         samples=measured,
+        sizes=by_size,
         lattice=tuple(lattice) if lattice else None,
-        methods=usable if measured and is_even(grid[0]) else [],
+        methods=usable if measured and not sizes and is_even(grid[0]) else [],
         skipped_methods=skipped,
         has_named_methods=bool(methods),
         rules=rules,
@@ -132,29 +161,23 @@ def _choose_methods(
     return usable, [name for name in wanted if name not in usable]
 
 
-def _read_truth_and_samples(
-    truth: str | Path | None,
-    samples: str | Path | None,
-    settings: str | Path | None,
-    shape: Sequence[int] | None,
-    table_options: dict[str, Any],
-) -> tuple[Reading | None, Reading | None]:
-    """Return whichever were given. With both, the samples must lie on the truth's grid."""
-    known = read_truth(truth, **table_options) if truth else None
-    if not samples:
-        return known, None
-    grid = known.grid if known else None
-    return known, read_samples(samples, grid, settings=settings, shape=shape, **table_options)
+def _without_spins(usable: list[str], named: Sequence[str] | None) -> list[str]:
+    if impossible := [name for name in named or () if name in SPIN_METHODS]:
+        raise InputError(f"Observables alone will not do for {listed(impossible)}. Give samples.")
+    return [name for name in usable if name not in SPIN_METHODS]
+
+
+def _as_list(paths: Paths) -> list[str | Path]:
+    # papermill's own command line gives a single file as text.
+    return [paths] if isinstance(paths, str | Path) else list(paths or ())
 
 
 def _read_predictions(
-    paths: str | Path | Sequence[str | Path],
+    paths: Sequence[str | Path],
     true_peaks: TruePeaks,
     truth: Reading,
     table_options: dict[str, Any],
 ) -> list[Reading]:
-    if isinstance(paths, str | Path):  # as from papermill's own command line
-        paths = [paths]
     files = name_files(paths, taken=[*METHODS, FLOOR, BLIND])
     return [
         replace(read_prediction(file, true_peaks, truth, **table_options), name=name)

@@ -24,14 +24,22 @@ from triptych.tables import MAX_BYTES
 MAX_UNPACKED = 2_000_000_000
 
 _DAMAGE = OSError, EOFError, ValueError, RuntimeError, TokenError, BadZipFile, zlib.error
-_SPIN = re.compile(r"[-+]?[01](\.0*(e[-+]0+)?)?")
-_LETTER = re.compile("[a-df-z]", re.IGNORECASE)  # An e may begin an exponent.
+_NOT_SOUND = "this is not a sound .npz file ({}). Use numpy.savez."
+_NUMBER = re.compile(r"[-+]?(\d{1,9}\.?|\d*\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_BIT_STRING = re.compile("[01]{2,}")
+
+
+def array_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each array of numbers or text in an .npz file, and load none."""
+    with in_file(path), _refusing_damage(_NOT_SOUND), ZipFile(path) as zipped:
+        members = [name for name in zipped.namelist() if name.endswith(".npy")]
+        headers = {name.removesuffix(".npy"): _read_header(zipped.open(name)) for name in members}
+    return {name: shape for name, (shape, dtype) in headers.items() if dtype.kind in "biufSU"}
 
 
 def read_arrays(path: Path, limit: Callable[[str], int]) -> dict[str, Any]:
     """Return each array by name, or None for one whose `limit` on its number of values is 0."""
-    damaged = "this is not a sound .npz file ({}). Use numpy.savez."
-    with in_file(path), _refusing_damage(damaged), ZipFile(path) as zipped:
+    with in_file(path), _refusing_damage(_NOT_SOUND), ZipFile(path) as zipped:
         names = [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
         wanted = [name for name in names if limit(name)]
         sizes = [_checked_size(zipped.open(f"{name}.npy"), name, limit(name)) for name in wanted]
@@ -100,7 +108,7 @@ def _read_spin_lines(path: Path) -> np.ndarray | None:
     first = next((line for line in lines if not line.startswith("#")), None)
     if first is None:
         return None
-    if re.fullmatch("[01]{2,}", first):
+    if _BIT_STRING.fullmatch(first):
         return np.loadtxt(path, str, encoding="utf-8-sig", ndmin=1)
 
     separator = next((mark for mark in ";," if mark in first), None)
@@ -108,21 +116,35 @@ def _read_spin_lines(path: Path) -> np.ndarray | None:
     comments = lines[: lines.index(first)]
     if comments and len(comments[-1].lstrip("#").split(separator)) == len(cells):
         return None  # The comment names the columns.
-    n_spins = sum(_SPIN.fullmatch(cell.strip()) is not None for cell in cells)
-    n_parameters = len(cells) - n_spins
-    if n_spins < 2 or n_parameters > 2 or _LETTER.search(first):
+    cells = [cell.strip() for cell in cells]
+    if not cells[-1]:  # Some programs end each line with the separator.
+        cells.pop()
+    numbered_columns = [str(j) for j in range(len(cells))]  # as pandas names them
+    is_a_header = len(cells) > 2 and cells == numbered_columns
+    has_bit_string = len(cells) <= 3 and any(map(_BIT_STRING.fullmatch, cells))
+    if len(cells) < 2 or is_a_header or has_bit_string or not all(map(_NUMBER.fullmatch, cells)):
         return None
-    return np.loadtxt(path, "f4", delimiter=separator, encoding="utf-8-sig", ndmin=2)
+    ends_in_separator = first.endswith((",", ";"))
+    columns = range(len(cells)) if ends_in_separator else None
+    return np.loadtxt(
+        path, "f4", delimiter=separator, usecols=columns, encoding="utf-8-sig", ndmin=2
+    )
 
 
-def _checked_size(member: IO[bytes], name: str, most: int) -> int:
-    """Return an array's size in bytes, from its header, or refuse it. This closes `member`."""
+def _read_header(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Return an array's shape and type. This closes `member`."""
     with member:
         head = io.BytesIO(member.read(2**14))
     if npy.read_magic(head) == (1, 0):
         shape, _, dtype = npy.read_array_header_1_0(head)
     else:
         shape, _, dtype = npy.read_array_header_2_0(head)
+    return shape, dtype
+
+
+def _checked_size(member: IO[bytes], name: str, most: int) -> int:
+    """Return an array's size in bytes, from its header, or refuse it. This closes `member`."""
+    shape, dtype = _read_header(member)
     if dtype.hasobject:
         raise InputError(
             f"{name!r} holds Python objects, which could run code if they were loaded. Save it "

@@ -61,6 +61,7 @@ _SYNONYMS = {
     "counts": "count",
     **dict.fromkeys(_NAMES_OF_BITS, "bits"),
 }
+_NAMELESS = r"(lambda|column|unnamed|arr|)\d*"
 _MOST_NAMES_SHOWN = 12
 
 
@@ -78,10 +79,11 @@ class Columns:
         self.arrays = arrays
         self.left_out = left_out
         self.taken: set[str] = set()
+        self.taken_parameters: list[str] = []
         #: The file's own spelling of each plain name that is of use.
         self.spelling: dict[str, str] = {}
         for name in arrays:
-            if not _limit(limits, name):
+            if not limit_of(limits, name):
                 continue
             if plain(name) in self:
                 other = self.spelling[plain(name)]
@@ -90,6 +92,11 @@ class Columns:
 
     def __contains__(self, name: str) -> bool:
         return name in self.spelling
+
+    def adopt(self, name: str, spelling: str) -> None:
+        """Give a column the part of another `name`, in place of any that it had."""
+        self.spelling = {old: other for old, other in self.spelling.items() if other != spelling}
+        self.spelling[name] = spelling
 
     def take(self, name: str) -> NDArray[Any]:
         """Return a column as it was read."""
@@ -124,21 +131,28 @@ class Columns:
             )
         return usual or ["lambda0"]
 
+    def take_parameters(self) -> list[Floats]:
+        """Return the coordinates of each row, for each of the `parameters`."""
+        self.taken_parameters = self.parameters()
+        return [self.numbers(name) for name in self.taken_parameters]
+
     def parameter_names(self) -> list[str]:
         """Return the parameters as the file spells them, if it has names of its own for them."""
-        return [self.spelling[name] for name in self.parameters() if name in USUAL_PARAMETERS]
+        names = [self.spelling[name] for name in self.taken_parameters]
+        return [name for name in names if not re.fullmatch(_NAMELESS, plain(name))]
 
     def reading(
         self, content: Any, grid: Grid, form: str, *, may_be_transposed: bool = False
     ) -> Reading:
         """Return the record of what was made of these columns."""
+        unused = [name for name in self.arrays if name not in self.taken]
         return Reading(
             name=self.path.name,
             content=content,
             grid=grid,
             form=form,
             parameter_names=self.parameter_names(),
-            unused_columns=[name for name in self.arrays if name not in self.taken],
+            unused_columns=unused,
             left_out=self.left_out,
             may_be_transposed=may_be_transposed,
         )
@@ -175,7 +189,7 @@ def read_columns(path: Path, limits: Limits, table_options: dict[str, Any]) -> C
     """Return the columns of a table or an .npz file. `table_options` go to `read_table`."""
     with in_file(path):
         if path.suffix.lower() == ".npz":
-            return Columns(path, read_arrays(path, partial(_limit, limits)), limits)
+            return Columns(path, read_arrays(path, partial(limit_of, limits)), limits)
         options: dict[str, Any] = {"header": True} | table_options
         with unzipped(path) as file:
             table = read_table(file, text=_NAMES_OF_BITS, max_rows=MAX_ROWS, **options)
@@ -196,7 +210,7 @@ def plain(name: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _limit(limits: Limits, name: str) -> int:
+def limit_of(limits: Limits, name: str) -> int:
     """Return the most values that a column may hold, which is 0 if it is of no use."""
     for pattern, most in limits.items():
         if re.fullmatch(pattern, plain(name)):

@@ -5,7 +5,8 @@ The simulations load a compiler, so each is imported only when it is needed.
 
 import numpy as np
 
-from triptych.peaks.yours.read.records import Benchmark, ExampleScan, Reading
+from triptych.peaks.finders import read_measurements
+from triptych.peaks.yours.read.records import Benchmark, ExampleScan, Reading, Samples
 
 LATTICE = (4, 4)
 METHODS = ("SPCA", "Ours")
@@ -19,9 +20,11 @@ def make_benchmark(seed: int) -> Benchmark:
     truth = Reading(
         name="Benchmark", content=diagram.fim, grid=diagram.grid, form="g00 and g11 on midpoints"
     )
-    samples = Reading(
+    content = diagram.sample(SAMPLES_PER_NODE, seed=seed)
+    samples = Samples(
         name="Benchmark",
-        content=diagram.sample(SAMPLES_PER_NODE, seed=seed),
+        content=content,
+        data=read_measurements(*content),
         grid=diagram.grid,
         form=f"{SAMPLES_PER_NODE} samples of {diagram.lattice.spins} spins a node",
     )

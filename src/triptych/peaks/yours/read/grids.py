@@ -1,5 +1,6 @@
 """The grid that a file's coordinates describe."""
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -19,13 +20,10 @@ MIDPOINTS_ADVICE = (
 )
 
 
-def read_axes(
-    columns: Columns, *, allow_uneven_scan: bool = False
-) -> tuple[list[Floats], Grid, list[Indices]]:
+def read_axes(columns: Columns) -> tuple[list[Floats], Grid, list[Indices]]:
     """Return each parameter's coordinates, the grid that they lie on, and their nodes on it."""
-    axes = [columns.numbers(name) for name in columns.parameters()]
-    may_be_uneven = allow_uneven_scan and len(axes) == 1
-    grid, indices = place(axes, even=not may_be_uneven)
+    axes = columns.take_parameters()
+    grid, indices = place(axes)
     if prod(shape_of(grid)) > MAX_ROWS or max(shape_of(grid)) > MAX_NODES:
         raise InputError(
             f"its grid has {describe(grid)}; the limit is 1,024 × 1,024 points, with at most "
@@ -38,10 +36,11 @@ def shape_of(grid: Grid) -> tuple[int, ...]:
     return tuple(len(nodes) for nodes in grid)
 
 
-def describe(grid: Grid) -> str:
+def describe(grid: Grid, names: Sequence[str] = ()) -> str:
     """Return a grid in words."""
     size = " × ".join(f"{n:,}" for n in shape_of(grid))
-    ranges = [f"lambda{axis} from {x[0]:g} to {x[-1]:g}" for axis, x in enumerate(grid)]
+    names = [*names, *("lambda0", "lambda1")[len(names) :]]
+    ranges = [f"{name} from {x[0]:g} to {x[-1]:g}" for name, x in zip(names, grid, strict=False)]
     return f"{size} nodes ({', '.join(ranges)})"
 
 

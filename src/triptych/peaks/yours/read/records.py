@@ -1,13 +1,14 @@
 """What reading gives: one file's content, and all the checked input of a run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from triptych.peaks import TruePeaks, true_peaks
+from triptych.peaks.finders import Measurements
 from triptych.peaks.grid import Floats, Grid
 
 
@@ -29,6 +30,17 @@ class Reading:
     left_out: Sequence[tuple[int, str]] = ()
     #: Square arrays may be, with nothing to show it.
     may_be_transposed: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Samples(Reading):
+    """Snapshots or observables. Their `content` is as the file had it, and `data` is checked."""
+
+    data: Measurements
+    #: Why the order in which they were made is unknown, if it is.
+    unordered_because: str = ""
+    #: The other files that were read with them, by role.
+    companions: Mapping[str, Reading] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +67,7 @@ class Benchmark:
     """The book's frustrated Ising model: its exact truth, and simulated samples."""
 
     truth: Reading
-    samples: Reading
+    samples: Samples
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,7 +88,9 @@ class Inputs:
     #: The truth's peaks under the `rules`, against which the predictions were checked.
     true_peaks: TruePeaks | None
     predictions: Sequence[Reading]
-    samples: Reading | None
+    samples: Samples | None
+    #: One model at several sizes, from the smallest. The largest is also the `samples`.
+    sizes: Sequence[Samples]
     #: The sides of a periodic lattice whose symmetries the samples are said to have.
     lattice: tuple[int, ...] | None
 
@@ -106,11 +120,25 @@ class Inputs:
         return float(min(np.diff(nodes).min() for nodes in self.grid if len(nodes) > 1))
 
     @property
+    def all_samples(self) -> Sequence[Samples]:
+        return self.sizes or ([self.samples] if self.samples else [])
+
+    @property
+    def parameter_names(self) -> Sequence[str]:
+        """What to call each parameter, if the reader or their files have names for them."""
+        named = (file.parameter_names for file in self.readings.values() if file.parameter_names)
+        return self.labels or next(named, ())
+
+    @property
     def readings(self) -> dict[str, Reading]:
         """Everything that was read, by its role."""
         roles = {
             "Truth": self.truth,
             **{f"Prediction {n}": reading for n, reading in enumerate(self.predictions, 1)},
-            "Samples": self.samples,
         }
+        for n, samples in enumerate(self.sizes, 1):
+            roles[f"Size {n}"] = samples
+            roles |= {f"{role}, size {n}": file for role, file in samples.companions.items()}
+        if self.samples and not self.sizes:
+            roles |= {"Samples": self.samples, **self.samples.companions}
         return {role: reading for role, reading in roles.items() if reading}

@@ -75,6 +75,14 @@ def test_methods_describes_its_own_model_and_admits_to_weak_results(rerun, brief
     assert run.answer.startswith("Not clearly better than a blind guess")
     assert "On the antiferromagnet (2 × 2 spins, 4 simulated bit strings" in run.answer
     assert "on other samples" not in run.answer
+    means = {
+        name.split(".")[1]: value
+        for name, value in run.claims.items()
+        if re.fullmatch(r"scores\..*\.rmse", name) and "Ours" not in name
+    }
+    assert means[run.claims["rival"]] == min(means.values())
+    assert f"its best rival there, {run.claims['rival']}," in run.answer
+    assert run.claims["rivals.antiferromagnet.tuned"] == "no"
     assert run.text.index("a chequerboard") < run.text.index("diagonal neighbours")
 
 
@@ -134,5 +142,8 @@ def test_large_on_little_data_admits_to_another_benchmark_and_no_critical_point(
     small = {"side": "6", "nodes": "16", "prominence": "5", "n_samples": "20", "repeats": "2"}
     run = rerun("peaks/large", sizes="8,9,10", snapshots="20", **small)
     assert "a variant of the paper's benchmark (36 spins" in run.answer
+    rivals = ("classifim", "spca", "w", "shift")
+    assert run.claims["rmse_rival"] == min(run.claims[f"rmse_{name}"] for name in rivals)
+    assert "handed the true family" in run.answer
     assert "No critical temperature" in run.answer
     assert run.claims["t_c"] is None

@@ -1,18 +1,15 @@
 """Ground truth for peak finders: exact ground states of transverse-field Ising models."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from math import comb, prod
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from triptych import InputError
 from triptych.peaks import kernels
-from triptych.peaks.grid import Floats, grid_points, numbers, read_grid
+from triptych.peaks.diagram import Diagram, check_amplitudes, read_nodes, to_bits
+from triptych.peaks.grid import Floats, numbers
 from triptych.peaks.kernels import Integers
 from triptych.peaks.lattice import Lattice
 
@@ -41,72 +38,6 @@ STEPS = 200
 RESTARTS = 50
 
 MAX_SPINS = 20
-MAX_NODES = 1024
-MAX_AMPLITUDES = 125_000_000  # in a diagram: 1 GB
-MAX_SAMPLES = 20_000_000  # bit strings in a sample: under 1 GB
-
-
-@dataclass(frozen=True, eq=False)
-class Diagram:
-    """The ground state at every point of a grid. Arrays are indexed `[λ₀, λ₁]`.
-
-    Attributes
-    ----------
-    lattice, grid
-        The lattice, and the nodes of λ₀ and λ₁.
-    energy
-        The ground energy on the nodes.
-    orbit
-        The orbit of each bit string: the set of strings that symmetry makes equally likely. It is
-        indexed by the string's value in binary, with site 0 as the lowest bit.
-    amplitudes
-        On the last axis, the square root of each orbit's probability.
-    """
-
-    lattice: Lattice
-    grid: tuple[Floats, ...]
-    energy: Floats
-    orbit: Integers
-    amplitudes: Floats
-
-    @cached_property
-    def fim(self) -> tuple[Floats | None, ...]:
-        """(g00, g11), each on the midpoints of its own axis; None for an axis of one node."""
-        return tuple(self._fim(axis) if len(self.grid[axis]) > 1 else None for axis in (0, 1))
-
-    def probabilities(self, i: int, j: int) -> Floats:
-        """Return the probability of every bit string at the node (λ₀[i], λ₁[j])."""
-        return (self.amplitudes[i, j] ** 2 / np.bincount(self.orbit))[self.orbit]
-
-    def sample(self, n_samples: int, *, seed: Any = 0) -> tuple[Floats, NDArray[np.uint8]]:
-        """Measure all spins `n_samples` times at each node.
-
-        Return the parameters and the bits, with a row for each measurement.
-        """
-        most = MAX_SAMPLES // self.energy.size
-        if not (isinstance(n_samples, Integral) and 1 <= n_samples <= most):
-            raise InputError(
-                f"n_samples must be a whole number from 1 to {most:,} on this grid (the limit is "
-                f"{MAX_SAMPLES:,} bit strings in all); got {n_samples!r}."
-            )
-        rng = np.random.default_rng(seed)
-        sizes = np.bincount(self.orbit)
-        strings_by_orbit = np.argsort(self.orbit, kind="stable")
-        orbit_starts = np.cumsum(sizes) - sizes
-        strings = np.empty((*self.energy.shape, n_samples), "<u4")
-        for node in np.ndindex(self.energy.shape):
-            # Draw an orbit, and then one of its strings.
-            orbits = rng.choice(len(sizes), n_samples, p=self.amplitudes[node] ** 2)
-            strings[node] = strings_by_orbit[orbit_starts[orbits] + rng.integers(sizes[orbits])]
-        parameters = np.repeat(grid_points(self.grid), n_samples, axis=0)
-        return parameters, _bits(strings, self.lattice.spins)
-
-    def _fim(self, axis: int) -> Floats:
-        # 8(1 − Σ√(pq)) is 4Σ(√p − √q)², which loses no digits when p and q are close.
-        lines = np.moveaxis(self.amplitudes, 1 - axis, 0)
-        distance = np.array([(np.diff(line, axis=0) ** 2).sum(axis=1) for line in lines])
-        step = self.grid[axis][1] - self.grid[axis][0]
-        return 4 * (distance.T if axis == 0 else distance) / step**2
 
 
 def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diagram:
@@ -136,7 +67,9 @@ def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diag
         lattice = Lattice(lattice)
     if lattice.spins > MAX_SPINS:
         raise InputError(f"The lattice has {lattice.spins} spins; the limit is {MAX_SPINS}.")
-    lam0, lam1 = _read_nodes(grid)
+    lam0, lam1 = read_nodes(grid)
+    if lam0[0] <= 0:
+        raise InputError("λ₀ must be above 0: with no field there is no single ground state.")
     couplings = _read_couplings(model, lam1)  # (λ₁, 3)
 
     # The ground state has every symmetry of H, so one bit string can stand for its whole orbit.
@@ -144,11 +77,7 @@ def solve(model: str | Couplings, lattice: Any = (4, 4), grid: Any = 64) -> Diag
     orbit = kernels.label_orbits(lattice.symmetries, not has_z_field)
     _, strings, counts = np.unique(orbit, return_index=True, return_counts=True)
     n_orbits = len(strings)
-    if len(lam0) * len(lam1) * n_orbits > MAX_AMPLITUDES:
-        raise InputError(
-            f"The grid has {len(lam0) * len(lam1):,} points; with this lattice and model the limit "
-            f"is {MAX_AMPLITUDES // n_orbits:,} ({MAX_AMPLITUDES:,} amplitudes in all)."
-        )
+    check_amplitudes((lam0, lam1), n_orbits)
     sizes = counts.astype(float)
     one_spin_flipped = strings[:, None] ^ (1 << np.arange(lattice.spins))
     flips = orbit[one_spin_flipped].astype(np.uint16)  # (orbits, spins)
@@ -206,21 +135,6 @@ def _aligned(shape: tuple[int, ...]) -> Floats:
     return memory[start : start + prod(shape)].reshape(shape)
 
 
-def _read_nodes(grid: Any) -> tuple[Floats, ...]:
-    if isinstance(grid, Integral):
-        if not 2 <= int(grid) <= MAX_NODES:
-            raise InputError(f"The grid needs from 2 to {MAX_NODES:,} nodes a side; got {grid}.")
-        grid = (np.arange(1, int(grid) + 1) / grid,) * 2
-    if not (isinstance(grid, tuple | list) and len(grid) == 2 and np.ndim(grid[0])):
-        raise InputError("The grid is a whole number of nodes a side, or the nodes (lam0, lam1).")
-    nodes = read_grid(grid)
-    if max(map(len, nodes)) > MAX_NODES:
-        raise InputError(f"An axis of the grid has more nodes than the limit of {MAX_NODES:,}.")
-    if nodes[0][0] <= 0:
-        raise InputError("λ₀ must be above 0: with no field there is no single ground state.")
-    return nodes
-
-
 def _read_couplings(model: str | Couplings, lam1: Floats) -> Floats:
     function = MODELS.get(model) if isinstance(model, str) else model
     if not callable(function):
@@ -233,12 +147,6 @@ def _read_couplings(model: str | Couplings, lam1: Floats) -> Floats:
 
 def _diagonal_terms(lattice: Lattice, strings: Integers) -> Floats:
     """Return ΣZZ (nearest), ΣZZ (next-nearest) and ΣZ of each string. A bit of 1 is Z = +1."""
-    z = 2.0 * _bits(strings, lattice.spins) - 1
+    z = 2.0 * to_bits(strings, lattice.spins) - 1
     pairs = [z[:, bonds].prod(axis=2) for bonds in (lattice.nearest, lattice.next_nearest)]
     return np.array([term.sum(axis=1) for term in (*pairs, z)])
-
-
-def _bits(strings: Integers, spins: int) -> NDArray[np.uint8]:
-    """Return a row for each string, with its lowest bit first."""
-    octets = np.asarray(strings, "<u4").reshape(-1, 1).view(np.uint8)
-    return np.unpackbits(octets, axis=1, count=spins, bitorder="little")

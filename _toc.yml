@@ -13,6 +13,7 @@ parts:
       - file: notebooks/peaks/threshold
       - file: notebooks/peaks/methods
       - file: notebooks/peaks/large
+      - file: notebooks/peaks/xxz
       - file: notebooks/peaks/yours
   - caption: "Part II: SMA-PNN"
     numbered: 1

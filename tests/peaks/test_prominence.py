@@ -113,8 +113,9 @@ def test_the_default_prominence_nears_the_best_in_hindsight_on_a_measured_diagra
 
 
 @given(st.integers(0, 999), st.integers(8, 64), st.floats(-9, 9))
-def test_the_default_prominence_follows_the_units_and_never_tops_every_peak(seed, n, log_unit):
+def test_the_default_prominence_follows_the_units_and_never_tops_a_ridge(seed, n, log_unit):
     truth = np.random.default_rng(seed).normal(size=(n, n))
+    truth[n // 2] += 10
     key, rescaled = (true_peaks(y, (X[:n], X[:n])) for y in (truth, truth * 10**log_unit))
     assert key.prominence <= key.peaks["prominence"].max()
     assert rescaled.prominence / 10**log_unit == pytest.approx(key.prominence)

@@ -47,6 +47,11 @@ def choose_prominence(maxima: dict[int, CurvePeaks], surfaces: dict[int, Slices]
     return float(weakest_ridge / 2)
 
 
+def above_every_peak(maxima: dict[int, CurvePeaks]) -> float:
+    """Return a threshold that no peak reaches even half of, so that none is left as a weak one."""
+    return 3 * max(float(peaks.prominence.max()) for peaks in maxima.values())
+
+
 def least_for_estimate(surfaces: dict[int, Slices]) -> float:
     """Return a twentieth of a typical slice's range, which clears a network's smooth ripples."""
     ranges = np.concatenate([np.ptp(slices.curves, axis=1) for slices in surfaces.values()])

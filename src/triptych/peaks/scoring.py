@@ -102,7 +102,8 @@ def peak_rmse(
     prominence
         The least prominence of an inner (scored) peak, in the truth's units. A weaker peak with
         at least half of it is outer: it adds to the budget of guesses, but is not scored. By
-        default the threshold is chosen to separate the truth's ridges from its noise.
+        default the threshold is chosen to separate the truth's ridges from its noise, and a truth
+        in which no ridge stands out is refused.
     margin
         A peak within this fraction of the span (nodes × step) from an end is outer.
     inference_margin
@@ -143,6 +144,11 @@ def score(
     fill: Fill = "gaps",
 ) -> Score:
     """Score a prediction against the result of `true_peaks`. See `peak_rmse` for the options."""
+    if key.is_noise:
+        raise InputError(
+            "No ridge stands out from the noise in the truth, so there is nothing to score: pure "
+            "noise would have peaks like these. To score them anyway, give a prominence."
+        )
     if not key.slices["inner"].any():
         raise InputError(
             f"The truth has no inner peak, so there is nothing to score: no peak of prominence "

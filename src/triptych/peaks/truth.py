@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from triptych import InputError
 from triptych.peaks.curves import CurvePeaks, curve_peaks, extend
 from triptych.peaks.grid import Floats, Slices, cut, read_grid
-from triptych.peaks.prominence import choose_prominence, least_for_estimate
+from triptych.peaks.noise import could_be_noise
+from triptych.peaks.prominence import above_every_peak, choose_prominence, least_for_estimate
 
 MARGIN = 6 / 64
 
@@ -35,6 +36,9 @@ class TruePeaks:
         The values used, whether given or chosen.
     grid, surfaces
         The nodes of each axis, and the truth's slices along each axis that is scored.
+    is_noise
+        Whether no ridge stands out from noise, so that the chosen prominence leaves no peak. A
+        truth is tested for this only if no prominence is given.
     """
 
     peaks: pd.DataFrame
@@ -43,6 +47,7 @@ class TruePeaks:
     margin: float
     grid: tuple[Floats, ...]
     surfaces: dict[int, Slices]
+    is_noise: bool = False
 
     def budget(self, axis: int = 0) -> NDArray[np.int64]:
         """Return how many guesses each slice along `axis` allows."""
@@ -81,10 +86,12 @@ def true_peaks(
     grid = read_grid(grid)
     surfaces = cut(truth, grid, "truth")
     maxima = {axis: _maxima(slices, pad_slices) for axis, slices in surfaces.items()}
-    if prominence is None:
-        prominence = choose_prominence(maxima, surfaces)
-        if is_estimate:
-            prominence = max(prominence, least_for_estimate(surfaces))
+    is_noise = False
+    if prominence is None and is_estimate:
+        prominence = max(choose_prominence(maxima, surfaces), least_for_estimate(surfaces))
+    elif prominence is None:
+        is_noise = all(could_be_noise(slices.curves) for slices in surfaces.values())
+        prominence = above_every_peak(maxima) if is_noise else choose_prominence(maxima, surfaces)
 
     peaks = []
     budgets = []
@@ -99,6 +106,7 @@ def true_peaks(
         margin=margin,
         grid=grid,
         surfaces=surfaces,
+        is_noise=is_noise,
     )
 
 

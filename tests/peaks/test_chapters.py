@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from triptych import InputError
 from triptych.peaks import peak_rmse
 from triptych.peaks.exact import ising_snapshots, kaufman_peak
-from triptych.peaks.finders import fisher
+from triptych.peaks.finders import BASELINES, FINDERS, fisher
 
 NODES = np.arange(24) / 24
 X, Y = np.meshgrid(NODES, NODES[:12], indexing="ij")
@@ -105,6 +106,13 @@ def test_yours_names_the_prediction_that_is_no_better_than_blind(rerun, save, tm
     assert not re.search(f"{OF_THE_EXAMPLE}|{re.escape(str(tmp_path))}", run.text)
 
 
+def test_yours_on_a_truth_of_noise_says_that_no_ridge_stands_out(run_here, save, tmp_path):
+    noise = np.random.default_rng(0).exponential(size=X.shape)
+    truth = save("mine.csv", lambda0=X, lambda1=Y, g00=noise)
+    with pytest.raises(InputError, match="No ridge stands out"):
+        run_here("peaks/yours", tmp_path / "out", truth=truth)
+
+
 def test_yours_on_a_scan_warns_that_one_peak_says_little(rerun, save):
     truth = save("scan.csv", lambda0=NODES, g00=RIDGE[:, 0])
     run = rerun("peaks/yours", truth=truth, prediction=save("guess.csv", position=0.25))
@@ -147,3 +155,15 @@ def test_large_on_little_data_admits_to_another_benchmark_and_no_critical_point(
     assert "handed the true family" in run.answer
     assert "No critical temperature" in run.answer
     assert run.claims["t_c"] is None
+
+
+def test_xxz_on_a_small_ring_names_the_best_rival_and_who_sees_the_ridge(rerun, brief_training):
+    run = rerun("peaks/xxz", spins="8", nodes="16", n_samples="4", repeats="2")
+    methods = FINDERS | BASELINES
+    rivals = [run.claims[f"scores.{name}.rmse"] for name in methods if name != "Ours"]
+    assert run.claims[f"scores.{run.claims['rival']}.rmse"] == min(rivals)
+    assert "With only 2 repeats" in run.answer
+    assert "On an XXZ ring of 8 spins" in run.answer
+    seeing = [name for name in methods if run.claims[f"ridge.{name}.found"] > 0.5]
+    assert run.claims["seeing"] == (", ".join(seeing) or "none")
+    assert "Susceptibility, Binder" in run.claims["missing"]

@@ -1,5 +1,6 @@
 """Time and peak memory of the chapter peaks/yours, up to its limits and past them. Needs Linux."""
 
+import json
 import os
 import resource
 import shutil
@@ -44,6 +45,10 @@ def write_scans():
     heat, spins = ising_snapshots(128, np.linspace(2.17, 2.37, 20), 500)
     np.save("square.npy", spins)
     np.savetxt("square.dat", heat)
+    np.savez("L128.npz", T=heat, spins=spins)
+    for side in 32, 64:
+        heat, spins = ising_snapshots(side, np.linspace(2.17, 2.37, 20), 500)
+        np.savez(f"L{side}.npz", T=heat, spins=spins)
     h = np.linspace(0, 1, 25).repeat(400)
     walls = np.random.default_rng(0).uniform(-1, 1, (300, len(h))) < 0.6 * np.tanh(8 * (h - 0.4))
     np.savez("chain.npz", h=h, spins=(walls.cumsum(axis=0).T % 2).astype(np.uint8))
@@ -95,6 +100,16 @@ def scan(label, exact, *options):
     return row | {"Found": f"{position:.3f} ({low:.3f}–{high:.3f})", "Exact": f"{exact:.3f}"}
 
 
+def three_sizes(label):
+    row = measure(label, [*RUN, "--out", "sizes", "-p", "sizes", "L32.npz,L64.npz,L128.npz"])
+    claims = json.loads(Path("sizes/results.json").read_text("utf-8"))["claims"]
+    found = "{critical:.3f} ({critical_low:.3f}–{critical_high:.3f})"
+    return row | {
+        "Found": found.format(**claims) if claims["sharpens"] else "cannot tell",
+        "Exact": f"{2 / np.log(1 + 2**0.5):.3f}",
+    }
+
+
 def reading(label, each):
     return measure(label, [sys.executable, "-c", READ, f"samples-{each}.npz"])
 
@@ -119,6 +134,7 @@ if __name__ == "__main__":
             "A whole report on 10,000 snapshots along a scan": [
                 scan("128 × 128 spins", square_peak, "square.npy", "-p", "settings", "square.dat"),
                 scan("An open chain of 300 spins, with no hint", 0.4, "chain.npz"),
+                three_sizes("The critical point, from that many each of sides 32, 64 and 128"),
             ],
             "Reading and checking samples of 16 spins": [
                 reading("516,096 samples, as in the benchmark", 126),

@@ -69,6 +69,9 @@ def readers_files(tmp_path_factory):
     heat, spins = ising_snapshots(8, np.linspace(1.5, 3.2, 12), 300)
     np.savetxt(folder / "my-snapshots.dat.gz", spins.reshape(-1, 64), "%d")
     np.savetxt(folder / "my-temperatures.dat", heat)
+    for side in 8, 16, 32:
+        heat, spins = ising_snapshots(side, np.linspace(1.8, 2.8, 11), 100)
+        np.savez(folder / f"my-L{side}.npz", T=heat, spins=spins)
     (folder / "my-pieces").mkdir()
     cut = shred(typeset("english", seed=1, width=640, height=720), 1, 8, seed=0)
     for name, grey in cut.pieces.pictures.items():

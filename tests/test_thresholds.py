@@ -3,12 +3,11 @@
 from fractions import Fraction
 from types import SimpleNamespace
 
-import pandas as pd
-
 from triptych import ROOT
-from triptych.peaks.finders.scan import SIGNIFICANCE
+from triptych.peaks.finders.scaling import FLAT
+from triptych.peaks.finders.scan import REWEIGHTED_SIGNIFICANCE, SMOOTHED_SIGNIFICANCE
 from triptych.peaks.yours.analyse import TIE
-from triptych.peaks.yours.answer.summary import FEW_INDEPENDENT, _notes_on_scan
+from triptych.peaks.yours.answer.scan_summary import FEW_INDEPENDENT, _notes
 from triptych.runner import catalogue
 from triptych.runner.answer import answer
 from triptych.shreds.images.doubt import DOUBTFUL
@@ -29,11 +28,14 @@ def prose(name):
 
 
 def test_the_thresholds_in_the_text_are_those_of_the_code():
-    assert f"stands {spelt(SIGNIFICANCE)} standard deviations above" in prose("peaks/yours")
+    manual = (ROOT / "book/api/finders.md").read_text("utf-8")
+    assert f"{REWEIGHTED_SIGNIFICANCE:g} standard deviations above the valley" in manual
+    assert f"or {SMOOTHED_SIGNIFICANCE:g} on the smoother curve" in manual
+    assert f"surely grows faster than $L^{{{FLAT:g}}}$" in manual
     assert f"within {spelt(TIE)} of a grid step" in answer(chapter("peaks/yours"))
 
-    scan = SimpleNamespace(transitions=pd.DataFrame())
-    notes = _notes_on_scan(SimpleNamespace(scan=scan, fewest_independent=0, ignores_sign=False))
+    slow = SimpleNamespace(fewest_independent=0, features_change=True, by_chance=[])
+    notes = _notes(slow, [], SimpleNamespace(all_samples=[]))
     assert f"fewer than {spelt(FEW_INDEPENDENT)} independent ones" in " ".join(notes)
 
     assert f"Below ${DOUBTFUL:g}$ the join is marked as doubtful" in prose("shreds/yours")

@@ -117,6 +117,30 @@ def test_with_no_hint_expfim_neither_invents_a_peak_nor_moves_one(shared):
     assert fim.max() == pytest.approx(14.2, rel=0.25)
 
 
+def test_a_shape_hides_nothing_that_is_found_without_it(shared):
+    found = read_samples(shared / "cases/spins/dimer_chain.npz", shape=(1, 100))
+    assert find_transitions(found.data).transitions.position[0] == pytest.approx(1, abs=0.06)
+
+
+def test_plaquettes_show_what_the_links_of_a_gauge_theory_hide(shared):
+    beta, bits = np.load(shared / "cases/spins/gauge3d.npz").values()
+    candidates = []
+    for links in bits.reshape(-1, 3, 6, 6, 6), np.moveaxis(bits.reshape(-1, 6, 6, 6, 3), -1, 1):
+        loops = [
+            links[:, a]
+            ^ np.roll(links[:, b], -1, a + 1)
+            ^ np.roll(links[:, a], -1, b + 1)
+            ^ links[:, b]
+            for a, b in [(0, 1), (0, 2), (1, 2)]
+        ]
+        candidates.append(np.mean(loops, axis=(0, 2, 3, 4)))
+    plaquettes = min(candidates, key=np.mean)  # The file does not say how its links are ordered.
+    for spins in bits, None:
+        scan = find_transitions(read_measurements(beta, spins, observables={"P": plaquettes}))
+        assert scan.transitions.position[0] == pytest.approx(0.72, abs=0.03)
+        assert scan.features.index[0] == "P"
+
+
 @pytest.mark.parametrize("name", ["named_T.csv", "named_T.npz", "cube.npz", "uneven.npz"])
 def test_a_shared_form_of_snapshots_is_read(shared, name):
     assert read_samples(shared / "cases" / "spins" / name).content[1][0].size == 64

@@ -16,14 +16,18 @@ from numpy.testing import assert_array_equal
 
 from triptych import InputError
 from triptych.peaks import peak_rmse, true_peaks
+from triptych.peaks.exact import ising_snapshots
 from triptych.peaks.finders import BASELINES, FINDERS, pca_slope, spca
 from triptych.peaks.ising import solve
+from triptych.peaks.plots import plot_estimates
 from triptych.peaks.yours.analyse import analyse
 from triptych.peaks.yours.read import METHODS, read_inputs, read_samples, read_truth
+from triptych.peaks.yours.read.folders import SUFFIXES
 from triptych.report.outputs import FOLDER_VARIABLE
 from triptych.report.show import NO_PICTURES_VARIABLE
 from triptych.runner import catalogue
 from triptych.runner.answer import plain
+from triptych.runner.parameters import parameters
 from triptych.tables import read_table
 
 GRID = np.arange(16) / 16, np.arange(12) / 12
@@ -133,7 +137,7 @@ def words(cells):
 
 
 READ = "What this run read"
-SCAN = "The transitions along a scan"
+SCAN = "The peaks along a scan"
 KEY = "The answer key"
 DIAGRAM = "The phase diagram from samples"
 SCORES = "The scores"
@@ -207,7 +211,7 @@ def test_methods_that_could_not_run_are_mentioned_only_if_the_reader_named_them(
     named = report(samples="samples.csv", methods=["Ours", "SPCA"])
     assert "Left out, because they need a truth's budgets: SPCA." in named.text
     uneven = report(samples="uneven.npz", methods=["Ours"])
-    assert "need evenly spaced nodes, so none was run" in uneven.answer
+    assert "need evenly spaced nodes" in uneven.answer
 
 
 def test_a_report_holds_no_more_of_a_path_than_tells_the_files_apart(report, folder):
@@ -381,9 +385,101 @@ def test_the_saved_benchmark_reads_back_exactly(report, monkeypatch):
         ({"truth": "truth.csv", "prominence": 1e9}, "^The truth has no inner peak"),
         ({"samples": "samples.csv", "methods": ["W"]}, "With no truth, choose"),
         ({"samples": "samples.csv", "lattice": [4, 4]}, "does not fit samples of 4 spins"),
+        ({"sizes": ["scan.npz"] * 2}, "from 3 to 8 sizes"),
+        ({"sizes": ["scan.npz"] * 3}, "Two sizes both have 8 spins"),
+        ({"sizes": ["scan.npz"] * 3, "samples": "scan.npz"}, "Give sizes without"),
+        ({"sizes": ["scan.npz"] * 3, "observables": ["scan.npz"]}, "one file of observables for"),
+        ({"observables": ["scan.npz"], "methods": ["Susceptibility"]}, "Observables alone"),
+        ({"values": "angles"}, "need samples"),
         ({"lattice": [3, 3]}, r"The lattice \[3, 3\] does not fit"),
     ],
 )
 def test_an_impossible_run_is_refused_as_it_is_read(values, message):
     with pytest.raises(InputError, match=message):
         read_inputs(**values)
+
+
+def test_the_chapter_records_the_files_that_a_folder_is_read_from():
+    chapter = catalogue.read(catalogue.chapter_path("peaks/yours"))
+    for name in "samples", "sizes":
+        assert parameters(chapter)[name].suffixes == list(SUFFIXES)
+
+
+def test_one_size_shows_a_peak_and_never_a_transition(report):
+    run = report(samples="uneven.npz")
+    assert run.answer.startswith("The Fisher information peaks at h = 0.")
+    assert "may be a transition or only a crossover" in run.answer
+    assert [run.claims[name] for name in ("sharpens", "critical", "n_suspect")] == [None, None, 0]
+    assert "h from 0 to 1" in run.claims["grid"]
+
+
+def test_the_estimates_are_saved_as_they_are_drawn(report, monkeypatch):
+    def keep(*arguments):
+        figures.append(plot_estimates(*arguments))
+        return figures[-1]
+
+    figures = []
+    monkeypatch.setattr("triptych.peaks.plots.plot_estimates", keep)
+    saved = pd.read_csv(report(samples="scan.npz", methods=["PCA slope"]).folder / "estimates.csv")
+    of_scan, of_method, _ = figures[0].axes[0].lines
+    assert of_scan.get_ydata() == pytest.approx(saved["estimate"].to_numpy())
+    saved = saved.dropna()
+    drawn = np.interp(saved["lambda0"], *of_method.get_data())
+    assert drawn == pytest.approx(saved["PCA slope"].to_numpy())
+    assert figures[0].axes[0].get_xlabel() == "h"
+
+
+@pytest.mark.parametrize("snapshots", [60, 600])
+def test_sizes_give_a_critical_point_only_if_the_peak_sharpens(report, snapshots):
+    for side in 6, 12, 24:
+        heat, spins = ising_snapshots(side, np.linspace(1.8, 2.8, 15), snapshots, seed=side)
+        np.savez(f"L{side}.npz", T=heat, spins=spins.reshape(len(heat), -1))
+    run = report(sizes=["L24.npz", "L6.npz", "L12.npz"])
+    assert run.headings == [READ, SCAN, "Transition or crossover?", "Limits"]
+    assert run.chief == ["sizes"]
+    assert run.claims["sides"] == "6, 12, 24"
+    if snapshots == 600:
+        assert run.answer.startswith("The peak sharpens, and the critical point is at T = 2.")
+        assert run.claims["critical_low"] < 2.2692 < run.claims["critical_high"]
+    else:
+        assert run.answer.startswith("These sizes cannot tell")
+        assert (run.claims["sharpens"], run.claims["critical_low"]) == (None, None)
+
+
+def test_counts_are_said_to_hide_any_correlation(report):
+    h, bits = np.load("scan.npz").values()
+    pd.DataFrame(bits.astype(int)).add_prefix("s").assign(h=h).value_counts().to_csv("counts.csv")
+    run = report(samples="counts.csv", methods=["PCA slope"])
+    assert "could not be allowed for, since they are given by their counts" in run.answer
+    assert run.claims["slowest"] < 2
+    assert "could not be allowed" not in report(samples="uneven.npz").answer
+
+
+@pytest.mark.parametrize(
+    ("name", "peak", "within", "words"),
+    [
+        ("afm_flat", 2.289, 0.04, "Ignored, as a matter of chance"),
+        ("quench3", 2.285, 0.1, "Left out: T = 1.4."),
+        ("hysteresis", 0.14, 0.02, "^Some runs may not be in equilibrium"),
+        ("chain1d", 0.5, 0.1, "only a crossover"),
+        ("paramagnet", 0, 0.2, "only a crossover"),
+        ("ising_in_field", 2.6, 0.3, "only a crossover"),
+        ("dimer_chain", 1, 0.06, "^The Fisher information peaks"),
+        ("gauge3d", None, 0, "^Peaks: none found. The features do not change"),
+        ("ising_beta", 0.427, 0.006, "whether T or β is the axis: along T = 1/β.* about 0.43"),
+        ("potts10", 0.71, 0.005, "the commonest state"),
+        ("stack", 2.289, 0.04, "^The Fisher information peaks"),
+        ("null", None, 0, "^Peaks: none found. The features do not change"),
+    ],
+)
+def test_a_shared_case_gets_its_answer(report, shared, name, peak, within, words):
+    run = report(samples=shared / "cases" / "spins" / f"{name}.npz", methods=["PCA slope"])
+    assert run.claims["transition"] == (None if peak is None else pytest.approx(peak, abs=within))
+    assert run.claims["n_suspect"] == (name == "quench3")
+    assert re.search(words, run.answer)
+
+
+def test_the_rydberg_folder_is_read_as_it_is_and_has_no_false_peak(report, shared):
+    run = report(samples=shared / "data" / "spins" / "rydberg32")
+    assert (run.claims["parameter"], run.claims["n_transitions"]) == ("δ", 0)
+    assert pd.read_csv(run.folder / "estimates.csv")["estimate"].max() < 100

@@ -362,7 +362,7 @@ BAD_SAMPLES = {
         {"T": WHERE.lambda1 + 1, "beta": 1 / (WHERE.lambda1 + 1), "bits": TEXTS}
     ),
     "at least 2 samples": WHERE.assign(bits=TEXTS)[:15],
-    "Each sample needs its own lambda": dict(WHERE, bits=BITS.T),
+    "Each sample needs its own lambda": dict(WHERE, bits=BITS[1:]),
 }
 
 

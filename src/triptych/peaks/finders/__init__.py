@@ -13,6 +13,11 @@ symmetries
     Permutations of the sites, one in each row, under which the samples' distribution is unchanged.
 seed
     Seeds the training.
+
+Along a scan, the modules work in this order. `snapshots` and `runs` check the input, and `features`
+picks among the `correlations` as `symmetry` allows. `equilibrium` checks each run. The curve comes
+from `reweighting`, or else from `scan_steps` and `speeds`, and `summits` finds its peaks. With
+several sizes, `scaling` and `extrapolation` follow.
 """
 
 from triptych.peaks.finders.baselines import binder, mean_shift, pca_slope, susceptibility

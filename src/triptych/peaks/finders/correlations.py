@@ -21,8 +21,10 @@ CHAIN_RANGE = 6
 #: Added to each variance before the spins are whitened, so that a frozen mode is not magnified.
 WHITENING_RIDGE = 0.05
 
-#: How many principal components of the snapshots are examined for order.
+#: Up to this many principal components of the snapshots are examined for order, if their variance
+#: is so many times the median one's.
 N_MODES = 4
+CHIEF_VARIANCE = 4
 
 
 def classes_up_to(order: int, symmetries: Indices) -> list[Indices]:
@@ -176,7 +178,8 @@ def learn(snapshots: Snapshots, places: Singles, is_early: NDArray[np.bool_]) ->
     spins = snapshots.channels()
     _, n_channels, n_spins = spins.shape
     rows = spins.reshape(-1, n_spins)
-    variance, directions = np.linalg.eigh(rows.T @ rows / len(spins))
+    products = rows.T @ rows / len(spins)
+    variance, directions = np.linalg.eigh(products)
     whitening = (directions / np.sqrt(variance.clip(0) + WHITENING_RIDGE)) @ directions.T
     white = (rows @ whitening).reshape(spins.shape)
 
@@ -191,12 +194,21 @@ def learn(snapshots: Snapshots, places: Singles, is_early: NDArray[np.bool_]) ->
         for k, term in enumerate(centred_terms.T / len(centred_terms)):
             pair_weights = (other.T * term.repeat(n_channels)) @ other
             site_weights = term @ other.reshape(len(term), -1)
-            products = (own @ pair_weights * own).reshape(half.sum(), -1)
-            pairs[half, k] = products.sum(axis=1) / n_spins
+            weighted = (own @ pair_weights * own).reshape(half.sum(), -1)
+            pairs[half, k] = weighted.sum(axis=1) / n_spins
             sites[half, k] = own.reshape(half.sum(), -1) @ site_weights / n_spins
         pairs[half] -= pairs[half].mean(axis=0)
 
-    patterns = directions[:, -N_MODES:] - directions[:, -N_MODES:].mean(axis=0)
+    patterns = _chief_patterns(products)
     modes = (rows @ patterns).T.reshape(-1, len(spins), n_channels) / n_spins**0.5
     rarity = (white**2).sum(axis=(1, 2)) / n_spins  # the Mahalanobis distance, squared
     return Learnt(pairs=np.column_stack([pairs, rarity]), sites=sites, modes=modes)
+
+
+def _chief_patterns(products: Singles) -> Singles:
+    """Return the leading principal components of the snapshots less their own means, as columns."""
+    centred = products - products.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    variance, directions = np.linalg.eigh(centred)
+    is_chief = variance >= min(CHIEF_VARIANCE * np.median(variance), variance[-1])
+    return directions[:, is_chief][:, -N_MODES:]

@@ -7,6 +7,7 @@ memory of its start. Either makes a step that looks like a transition.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
 from triptych.peaks.finders.autocorrelation import inefficiency
@@ -42,7 +43,8 @@ class _Runs:
 def find_suspects(data: Measurements) -> Indices:
     """Return the nodes whose runs differ from those on both sides, which agree with each other.
 
-    The clearest case is taken out first, and the rest are then judged without it.
+    A sound run between two frozen ones fits that description too. So the stretch that is least like
+    any other runs is taken out first, and the rest are then judged without it.
     """
     features = data.split_by_point(_standardised(data.features))
     runs = _Runs(
@@ -53,17 +55,18 @@ def find_suspects(data: Measurements) -> Indices:
     )
     kept = list(range(len(features)))
     fewest = max(3, len(kept) // 2)
+    distances = cdist(runs.means, runs.means)
+    loneliness = np.sort(distances, axis=1)[:, min(LONGEST_STRETCH + 1, len(kept) - 1)]
     while True:
-        contrasts = {
-            (start, stop): _contrast(runs, kept, start, stop)
+        stretches = [
+            slice(start, stop)
             for start in range(len(kept))
             for stop in range(start + 1, min(start + LONGEST_STRETCH, len(kept)) + 1)
-            if len(kept) - (stop - start) >= fewest
-        }
-        if max(contrasts.values(), default=0) <= 1:
+            if len(kept) - (stop - start) >= fewest and _contrast(runs, kept, start, stop) > 1
+        ]
+        if not stretches:
             return np.setdiff1d(np.arange(len(features)), kept)
-        start, stop = max(contrasts, key=lambda stretch: contrasts[stretch])
-        del kept[start:stop]
+        del kept[max(stretches, key=lambda stretch: loneliness[kept[stretch]].min())]
 
 
 def _contrast(runs: _Runs, kept: list[int], start: int, stop: int) -> float:

@@ -182,8 +182,11 @@ class SpinFeatures:
         readings = self._lattices if self.axis_is_chance else self._readings
         groups: dict[str, _Alike] = {}  # by name, since the mean spin is the same on every shape
         for reading in readings:
-            yield self._name("neighbours across the edges", reading), reading.across_edges
             groups |= {self._name(group.name, reading): group for group in _group(reading)}
+            # Where a long pattern sits on the lattice shows in how its edges differ from the rest.
+            nearest = next(_group(reading)).values.mean(axis=1, keepdims=True)
+            if not (self.sublattice_sticks or self._order(reading.across_edges - nearest).turns):
+                yield self._name("neighbours across the edges", reading), reading.across_edges
         for name, group in groups.items():
             yield name, group.values.mean(axis=1, keepdims=True)
             if group.values.shape[1] == 1:

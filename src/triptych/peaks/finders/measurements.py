@@ -25,6 +25,9 @@ MAX_OBSERVABLES = 64
 AUTOCORRELATION_POINTS = 300
 AUTOCORRELATION_SAMPLES = 2000
 
+#: Beside observables, a sum over spins is used only if a run has so many independent values.
+LEAST_INDEPENDENT = 20
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measurements(Runs):
@@ -95,12 +98,8 @@ class Measurements(Runs):
     def changes(self) -> bool:
         """Whether the features differ significantly between points, at about the 1% level."""
         change = find_discriminants(self.histogram).change
-        # A slow mode is noisier than its number of samples suggests. A few points show how much.
-        stride = 1 + len(self.starts) // AUTOCORRELATION_POINTS
-        runs = self.split_by_point(self.features)[::stride]
-        of_runs = inefficiency([run[:AUTOCORRELATION_SAMPLES] for run in runs])
-        halves = [run[: min(len(run) // 2, AUTOCORRELATION_SAMPLES)] for run in runs]
-        slowest = np.where(self.is_learnt, inefficiency(halves), of_runs).max()
+        # A slow mode is noisier than its number of samples suggests.
+        slowest = max(map(self._slowness, self._named_features))
         by_chance = noise_edge(self.histogram, len(change), deviations=2)
         return bool(change.max(initial=0) > slowest * by_chance)
 
@@ -126,7 +125,21 @@ class Measurements(Runs):
         for name, values in self.observables.items():
             standard = (values - values.mean()) / (values.std() or 1)
             named.append((name, standard.astype(np.float32)[:, None]))
-        return named + (self.spins.chosen() if self.snapshots else [])
+        of_spins = self.spins.chosen() if self.snapshots else []
+        if not named:
+            return of_spins
+        # Sums that barely move within a run, as in a gauge theory, would drown the observables.
+        too_slow = np.median(self.lengths).clip(max=AUTOCORRELATION_SAMPLES) / LEAST_INDEPENDENT
+        return named + [each for each in of_spins if self._slowness(each) < max(too_slow, 3)]
+
+    def _slowness(self, feature: Feature) -> float:
+        """Return a feature's statistical inefficiency, from the start of some of the runs."""
+        name, columns = feature
+        stride = 1 + len(self.starts) // AUTOCORRELATION_POINTS
+        runs = self.split_by_point(columns)[::stride]
+        if LEARNT in name:
+            runs = [run[: len(run) // 2] for run in runs]
+        return inefficiency([run[:AUTOCORRELATION_SAMPLES] for run in runs]).max()
 
 
 def read_measurements(

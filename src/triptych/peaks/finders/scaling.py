@@ -174,7 +174,7 @@ class _Peak:
 
 
 def _follow_peak(size: Search, largest: Search) -> _Peak:
-    """Return the peak that is nearest to the largest size's tallest, or else the curve's top."""
+    """Return the peak that is nearest to the largest size's tallest, or else the top under it."""
     transitions = size.scan.transitions
     found = None
     region = np.s_[:]
@@ -183,6 +183,11 @@ def _follow_peak(size: Search, largest: Search) -> _Peak:
         distances = abs(transitions["position"] - reference.scan.transitions["position"][0])
         found = transitions.iloc[distances.argmin()]
         region = size.regions[distances.argmin()]
+    elif largest.regions:
+        curve = largest.scan.curve[largest.regions[0]]
+        upper_half = curve["position"][curve["estimate"] > curve["estimate"].max() / 2]
+        start, stop = size.x.searchsorted([upper_half.min(), upper_half.max()])
+        region = np.s_[max(start - 3, 0) : stop + 3]
     curves = size.curves[:REPLICATES, region]
     # Noise raises the top of each curve, so the tops are centred on that of the median curve.
     heights = curves.max(axis=1)

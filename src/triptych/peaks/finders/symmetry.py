@@ -35,28 +35,29 @@ class Order:
     @property
     def is_chance(self) -> bool:
         """Whether its direction turns between runs, or within one, other than under a field."""
-        lines_by_axis = [
-            np.moveaxis(self._directions, axis, -2).reshape(-1, n_nodes, self.mean.shape[-1])
-            for axis, n_nodes in enumerate(self.second.shape)
-        ]
-        if any(_is_swept_by_a_field(lines) for lines in lines_by_axis):
+        if any(map(_is_swept_by_a_field, _lines_by_axis(self._directions(least=0)))):
             return False
-        return self._wanders or any(_turns(lines).any() for lines in lines_by_axis)
+        return self._wanders or self.turns
+
+    @property
+    def turns(self) -> bool:
+        """Whether two neighbouring runs are ordered, and face different ways."""
+        directions = self._directions(self._least_collective)
+        return any(_turns(lines).any() for lines in _lines_by_axis(directions))
 
     @property
     def sticks(self) -> bool:
         """Whether its direction is chance, and some run keeps to one."""
-        return self.is_chance and bool(self._directions.any())
+        return self.is_chance and bool(self._directions(self._least_collective).any())
 
     @property
     def _least_collective(self) -> float:
         return min(COLLECTIVE / self.n_spins, 0.5)
 
-    @property
-    def _directions(self) -> Floats:
-        """The unit vector along each point's mean, or zero where the point is not ordered."""
+    def _directions(self, least: float) -> Floats:
+        """Return the unit vector along each point's mean, or zero where it is not ordered."""
         squared = (self.mean**2).sum(axis=-1, keepdims=True)
-        is_ordered = squared > max(ORDERED**2 * self.second.max(), self._least_collective)
+        is_ordered = squared > max(ORDERED**2 * self.second.max(), least)
         return np.where(is_ordered, self.mean / np.sqrt(squared.clip(1e-30)), 0)
 
     @property
@@ -66,6 +67,15 @@ class Order:
         # ⟨m⁴⟩ / ⟨m²⟩² is 1 for a fixed strength, and 1 + 2 / components for Gaussian noise.
         is_steady = self.fourth < (1 + 1 / self.mean.shape[-1]) * self.second**2
         return bool((is_steady & (variance > self._least_collective)).any())
+
+
+def _lines_by_axis(directions: Floats) -> list[Floats]:
+    """Return the grid's lines along each axis, shaped (lines, nodes, components)."""
+    *shape, n_components = directions.shape
+    return [
+        np.moveaxis(directions, axis, -2).reshape(-1, n_nodes, n_components)
+        for axis, n_nodes in enumerate(shape)
+    ]
 
 
 def _turns(directions: Floats) -> np.ndarray:

@@ -119,8 +119,11 @@ def _read_spin_lines(path: Path) -> np.ndarray | None:
     cells = [cell.strip() for cell in cells]
     if not cells[-1]:  # Some programs end each line with the separator.
         cells.pop()
-    numbered_columns = [str(j) for j in range(len(cells))]  # as pandas names them
-    is_a_header = len(cells) > 2 and cells == numbered_columns
+    # pandas numbers its columns from 0, and the last number is then no value of a spin.
+    below = {
+        cell.strip() for line in lines[len(comments) + 1 :][:9] for cell in line.split(separator)
+    }
+    is_a_header = cells == [str(j) for j in range(len(cells))] and cells[-1] not in below
     has_bit_string = len(cells) <= 3 and any(map(_BIT_STRING.fullmatch, cells))
     if len(cells) < 2 or is_a_header or has_bit_string or not all(map(_NUMBER.fullmatch, cells)):
         return None

@@ -59,7 +59,8 @@ def find_parameter(columns: Columns, lengths: Sequence[int]) -> None:
             n_distinct[name] = len(pd.unique(values.ravel()))
     candidates = [name for name, count in n_distinct.items() if count > 2]
     if len(candidates) > 1:
-        candidates = [name for name in candidates if n_distinct[name] <= MAX_NODES]
+        most = min(MAX_NODES, max(columns.arrays[name].size for name in candidates) / 2)
+        candidates = [name for name in candidates if n_distinct[name] <= most]
     if len(candidates) != 1:
         raise columns.lacks("lambda0 (or T or h), or a second file of `settings`")
     columns.adopt("lambda0", candidates[0])

@@ -89,9 +89,13 @@ def _is_unlike_the_rest(matrix: NDArray[Any], j: int) -> bool:
     middle = matrix[:, 2:-2][:, :16] if width > 4 else matrix[:, [2 if j in (0, 1) else 1]]
     own = np.unique(matrix[:, j])
     theirs = np.unique(middle)
-    if len(theirs) <= MAX_STATES:
-        return len(np.setdiff1d(own, theirs)) > 1 or (len(theirs) <= 2 < len(own))
-    return len(own) < len(np.unique(middle[:, 0])) / 4
+    if len(theirs) > MAX_STATES:
+        return len(own) < len(np.unique(middle[:, 0])) / 4
+    if (own % 1).any() and not (theirs % 1).any():
+        return True
+    # In a few rows, a state may be missing from the middle by chance.
+    is_telling = np.isin(theirs, (-1, 0, 1)).all() or len(matrix) > 200
+    return bool(is_telling and len(own) > 2 and len(np.setdiff1d(own, theirs)) > 0)
 
 
 def take_spins(columns: Columns) -> NDArray[Any]:

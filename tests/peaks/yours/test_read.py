@@ -396,6 +396,10 @@ SNAPSHOT_FILES = {
     "a.dat.gz": lambda path: np.savetxt(path, LINES, "%d", "\t"),
     "commented.txt": lambda path: np.savetxt(path, LINES, "%+d", header="A run of 3 by 4"),
     "a.csv": lambda path: np.savetxt(path, LINES > 0, "%d", ";"),
+    "titled.csv": lambda path: np.savetxt(path, LINES, "%d", ",", ",\n\n", "My run", comments=""),
+    "european.csv": lambda path: pd.DataFrame(1.0 * LINES).to_csv(
+        path, sep=";", decimal=",", header=False, index=False
+    ),
     "strings.txt": lambda path: np.savetxt(path, LINES > 0, "%d", ""),
     "named.csv.gz": lambda path: gzipped(path, pd.DataFrame(LINES).add_prefix("s").to_csv()),
 }

@@ -29,7 +29,7 @@ FLAT = 0.12
 
 #: A crossover grows too while the lattice is small. So the growth between the two largest sizes
 #: must be this many standard errors above zero, and at least this share of the growth before.
-STILL_GROWING = 2.6
+STILL_GROWING = 2
 LEVELLING_OFF = 0.5
 
 #: Across a peak, two runs this many standard deviations apart may straddle a taller summit.

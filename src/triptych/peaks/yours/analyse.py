@@ -31,7 +31,6 @@ class ScanResult:
     """The transitions along a scan, and what bears on how far to trust them."""
 
     scan: Scan
-    n_samples: int
     #: How many independent samples the worst node's are worth.
     fewest_independent: float
     #: Whether the features differ between nodes by more than noise allows.
@@ -169,7 +168,6 @@ def _search_scan(data: Measurements, seed: int) -> ScanResult:
 def _summarise_scan(scan: Scan, kept: Measurements) -> ScanResult:
     return ScanResult(
         scan=scan,
-        n_samples=len(kept.point),
         fewest_independent=(kept.lengths / scan.inefficiency).min(),
         features_change=kept.changes,
         by_chance=kept.spins.by_chance() if kept.snapshots else [],

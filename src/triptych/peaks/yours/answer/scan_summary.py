@@ -35,7 +35,7 @@ def state_scan(result: ScanResult, scaling: Scaling | None, inputs: Inputs) -> N
         **_check_claims(scans, scaling),
         "parameter": parameter,
         "exact_peak": Claim(inputs.example_scan.exact_peak if inputs.example_scan else None, 1e-4),
-        "n_samples": sum(len(data.point) for data in scaling.data) if scaling else result.n_samples,
+        "n_samples": _count_samples(inputs),
         "samples_name": listed(each.name for each in inputs.all_samples),
     }
     if not inputs.truth:  # Every run's results hold it. With a truth, the score's sentence does.
@@ -56,7 +56,7 @@ def state_scan(result: ScanResult, scaling: Scaling | None, inputs: Inputs) -> N
         sentences = _verdict_on_sizes(scaling, opening)
     else:
         sentences = [_verdict(result, opening), *_meaning(result, parameter, claims)]
-    sentences.append("This is from {n_samples:,} samples in {samples_name}.")
+    sentences.append("You gave {n_samples:,} samples, in {samples_name}.")
     state(" ".join(sentences), **claims)
     if notes := _notes(result, scans, inputs):
         state(" ".join(notes), **_check_claims(scans, scaling), parameter=parameter)
@@ -86,6 +86,12 @@ def scan_limits(result: ScanResult, scaling: Scaling | None) -> list[str]:
             " pulls a lopsided peak a little towards its gentler side."
         )
     return limits
+
+
+def _count_samples(inputs: Inputs) -> int:
+    if inputs.example_scan:
+        return len(inputs.example_scan.temperatures)
+    return sum(len(samples.data.point) for samples in inputs.all_samples)
 
 
 def _peak_claims(scan: Scan, tolerance: float) -> dict[str, Any]:
@@ -132,7 +138,7 @@ def _check_claims(scans: Sequence[Scan], scaling: Scaling | None) -> dict[str, A
 def _opening(scans: Sequence[Scan], *, has_peak: bool) -> str:
     """Return the words with which a verdict begins if a check failed."""
     if has_peak and any(len(scan.drifting) or len(scan.jumps) for scan in scans):
-        return "Some runs may not be in equilibrium, so do not trust this yet: "
+        return "Some runs may not be in equilibrium, so treat this with care: "
     if any(len(scan.suspects) for scan in scans):
         return "With what was measured at {parameter} = {suspects} left out as suspect, "
     return ""

@@ -25,7 +25,7 @@ MAX_UNPACKED = 2_000_000_000
 
 _DAMAGE = OSError, EOFError, ValueError, RuntimeError, TokenError, BadZipFile, zlib.error
 _NOT_SOUND = "this is not a sound .npz file ({}). Use numpy.savez."
-_NUMBER = re.compile(r"[-+]?(\d{1,9}\.?|\d*\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+\.?|\d*\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _BIT_STRING = re.compile("[01]{2,}")
 
 
@@ -104,34 +104,51 @@ def _check_text_size(path: Path) -> None:
 def _read_spin_lines(path: Path) -> np.ndarray | None:
     """Return a text file's bit strings or rows of spins, or None if it is some other table."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = [line.strip() for line in islice(file, 100) if line.strip()]
-    first = next((line for line in lines if not line.startswith("#")), None)
-    if first is None:
+        head = list(islice(_filled_lines(file), 100))
+    n_notes = next((n for n, line in enumerate(head) if not _is_note(line)), len(head))
+    if n_notes == len(head):
         return None
-    if _BIT_STRING.fullmatch(first):
-        return np.loadtxt(path, str, encoding="utf-8-sig", ndmin=1)
+    separator = next((mark for mark in ";," if mark in head[-1]), None)
+    is_bit_string = _BIT_STRING.fullmatch(head[n_notes]) is not None
+    if not is_bit_string and not _is_bare_numbers(head[:n_notes], head[n_notes:], separator):
+        return None
 
-    separator = next((mark for mark in ";," if mark in first), None)
-    cells = first.split(separator)
-    comments = lines[: lines.index(first)]
-    if comments and len(comments[-1].lstrip("#").split(separator)) == len(cells):
-        return None  # The comment names the columns.
-    cells = [cell.strip() for cell in cells]
-    if not cells[-1]:  # Some programs end each line with the separator.
-        cells.pop()
+    with path.open(encoding="utf-8-sig") as file:
+        lines: Iterator[str] = islice(_filled_lines(file), n_notes, None)
+        if is_bit_string:
+            return np.loadtxt(lines, str, ndmin=1)
+        if separator == ";":  # Any comma is then a decimal mark.
+            lines = (line.replace(",", ".") for line in lines)
+        return np.loadtxt(lines, "f4", delimiter=separator, ndmin=2)
+
+
+def _filled_lines(file: IO[str]) -> Iterator[str]:
+    """Yield the lines that hold anything, without the separator with which some programs end."""
+    return filter(None, (line.strip().rstrip(",;") for line in file))
+
+
+def _is_note(line: str) -> bool:
+    """Say whether a line is a comment, a title or a header, and not mostly numbers."""
+    cells = re.split(r"[\s,;]+", line)
+    n_numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
+    return line.startswith("#") or n_numbers < 0.7 * len(cells)
+
+
+def _is_bare_numbers(notes: list[str], lines: list[str], separator: str | None) -> bool:
+    """Say whether the lines are rows of spins, with no header among the notes above them."""
+    rows = [[cell.strip() for cell in line.split(separator)] for line in lines[:10]]
+    cells = rows[0]
+    for note in notes:
+        n_cells = len(note.lstrip("#").split(separator))
+        if n_cells == len(cells) or (n_cells > 1 and separator and not note.startswith("#")):
+            return False
     # pandas numbers its columns from 0, and the last number is then no value of a spin.
-    below = {
-        cell.strip() for line in lines[len(comments) + 1 :][:9] for cell in line.split(separator)
-    }
-    is_a_header = cells == [str(j) for j in range(len(cells))] and cells[-1] not in below
+    whole = [cell for cell in cells if cell.isdecimal()]
+    is_counting = len(whole) > 3 and whole == [str(j) for j in range(len(whole))]
+    if is_counting and not any(whole[-1] in row[2:] for row in rows[1:]):
+        return False
     has_bit_string = len(cells) <= 3 and any(map(_BIT_STRING.fullmatch, cells))
-    if len(cells) < 2 or is_a_header or has_bit_string or not all(map(_NUMBER.fullmatch, cells)):
-        return None
-    ends_in_separator = first.endswith((",", ";"))
-    columns = range(len(cells)) if ends_in_separator else None
-    return np.loadtxt(
-        path, "f4", delimiter=separator, usecols=columns, encoding="utf-8-sig", ndmin=2
-    )
+    return len(cells) > 1 and not has_bit_string
 
 
 def _read_header(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:

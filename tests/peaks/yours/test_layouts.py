@@ -118,7 +118,7 @@ def test_a_file_for_each_snapshot_is_asked_about_if_it_is_square_and_kept_in_ord
 def test_numbered_files_take_one_setting_each_from_a_second_file(tmp_path):
     save_folder(tmp_path, [f"run{n}.npy" for n in (8, 9, 10, 11, 100)], STACK)
     np.savetxt("t.dat", NODES)
-    assert_is_the_scan(read_samples("runs", settings="t.dat"), None)
+    assert_is_the_scan(read_samples("runs", settings="t.dat"), "t")
 
 
 @pytest.mark.parametrize(
@@ -189,6 +189,29 @@ def test_observables_that_do_not_fit_the_samples_are_refused(table, message):
     pd.DataFrame(table).to_csv("e.csv", index=False)
     with pytest.raises(InputError, match=f"^e.csv: .*{message}"):
         read_samples("a.npz", observables=["e.csv"])
+
+
+@pytest.mark.parametrize(("gap", "shape"), [("\n", None), ("# next\n", None), ("", (4, 4))])
+def test_each_row_of_a_lattice_may_be_a_line(tmp_path, gap, shape):
+    spins = np.random.default_rng(0).integers(2, size=(5, 20, 4, 4))
+    (tmp_path / "runs").mkdir()
+    for x, run in zip(NODES, spins, strict=True):
+        blocks = ["".join(" ".join(map(str, row)) + "\n" for row in lattice) for lattice in run]
+        (tmp_path / "runs" / f"T_{x}.dat").write_text(gap.join(blocks))
+    data = read_samples("runs", shape=shape).data
+    assert data.lattice == (4, 4)
+    assert_array_equal(data.bits, spins.reshape(100, 16))
+
+
+def test_observables_may_have_a_file_for_each_setting_and_be_true_or_false(tmp_path):
+    (tmp_path / "runs").mkdir()
+    for x, energies in zip(NODES, ENERGY.reshape(5, 20), strict=True):
+        table = pd.DataFrame({"E": energies, "spans": energies > 0})
+        table.to_csv(f"runs/XY_beta_{x}.tsv", sep="\t", index=False)
+    found = read_samples(None, observables=["runs"])
+    assert found.parameter_names == ["beta"]
+    assert_allclose(found.data.grid[0], NODES)
+    assert_allclose(list(found.data.observables.values()), [ENERGY, ENERGY > 0])
 
 
 def test_one_shape_serves_every_size():

@@ -177,7 +177,7 @@ def _follow_peak(size: Search, largest: Search) -> _Peak:
     """Return the peak that is nearest to the largest size's tallest, or else the top under it."""
     transitions = size.scan.transitions
     found = None
-    region = np.s_[:]
+    region = slice(0, len(size.x))
     if len(transitions):
         reference = largest if largest.regions else size
         distances = abs(transitions["position"] - reference.scan.transitions["position"][0])
@@ -187,7 +187,7 @@ def _follow_peak(size: Search, largest: Search) -> _Peak:
         curve = largest.scan.curve[largest.regions[0]]
         upper_half = curve["position"][curve["estimate"] > curve["estimate"].max() / 2]
         start, stop = size.x.searchsorted([upper_half.min(), upper_half.max()])
-        region = np.s_[max(start - 3, 0) : stop + 3]
+        region = slice(max(start - 3, 0), stop + 3)
     curves = size.curves[:REPLICATES, region]
     # Noise raises the top of each curve, so the tops are centred on that of the median curve.
     heights = curves.max(axis=1)
@@ -208,7 +208,9 @@ def _sharpens(growth: Floats, by_pair: Floats) -> bool:
 def _why_not_surely_flat(growth: Floats, last: Floats, largest: Search) -> str:
     is_flat_throughout = _interval(growth).high < FLAT and _interval(last).low < 0
     if not (is_flat_throughout or _interval(last).high < FLAT):
-        return "the growth is too uncertain, or is slowing down; try more snapshots or larger sizes"
+        if _interval(growth).low > FLAT:
+            return "the peak grows, but may be levelling off between the two largest sizes"
+        return "the peak's growth is too uncertain with so few snapshots"
     if _coarse_step(largest):
         return "the largest size's steps are too wide to show how tall its peak is"
     if LEARNT in largest.scan.features.index[0]:

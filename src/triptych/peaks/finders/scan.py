@@ -206,4 +206,4 @@ def _rank_features(
         }
     )
     by_name = table.groupby("feature", sort=False).agg({"weight": "sum", "alone": "max"})
-    return by_name.sort_values(["weight", "alone"], ascending=False)
+    return by_name.sort_values(["weight", "alone"], ascending=False, key=abs)

@@ -17,9 +17,11 @@ def significant_peaks(speeds: Floats, threshold: float) -> list[tuple[slice, flo
     mean = curves.mean(axis=0)
     significance = {top: _significance(top, curves, mean) for top in find_peaks(mean)[0]}
     tops = [top for top in significance if significance[top] > threshold]
-    valleys = [left + mean[left:right].argmin() for left, right in pairwise(tops)]
-    edges = [0, *valleys, len(mean)]
-    return [(slice(edges[i], edges[i + 1]), significance[top]) for i, top in enumerate(tops)]
+    bounds = pairwise([0, *tops, len(mean)])
+    valleys = [left + mean[left:right].argmin() for left, right in bounds]
+    return [
+        (slice(valleys[i], valleys[i + 1] + 1), significance[top]) for i, top in enumerate(tops)
+    ]
 
 
 def summits(x: Floats, curves: Floats) -> Floats:

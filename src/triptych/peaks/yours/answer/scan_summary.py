@@ -54,6 +54,11 @@ def state_scan(result: ScanResult, scaling: Scaling | None, inputs: Inputs) -> N
     opening = _opening(scans, has_peak=not result.scan.transitions.empty)
     if scaling:
         sentences = _verdict_on_sizes(scaling, opening)
+        if not scaling.sharpens and not result.scan.transitions.empty:
+            position, interval = _span_of_tallest(result.scan)
+            sentences.insert(
+                1, f"The largest size peaks at {{parameter}} = {position} ({interval})."
+            )
     else:
         sentences = [_verdict(result, opening), *_meaning(result, parameter, claims)]
     sentences.append("You gave {n_samples:,} samples, in {samples_name}.")
@@ -154,6 +159,10 @@ def _span(name: str, interval: Interval | Sequence[float]) -> tuple[str, str]:
     return f"{{{name}:{digits}}}", f"{{{name}_low:{digits}}} to {{{name}_high:{digits}}}"
 
 
+def _span_of_tallest(scan: Scan) -> tuple[str, str]:
+    return _span("transition", scan.transitions.loc[0, ["position", "low", "high"]].tolist())
+
+
 def _format_of_tallest(scan: Scan) -> str:
     if scan.transitions.empty:
         return ".3f"
@@ -163,7 +172,7 @@ def _format_of_tallest(scan: Scan) -> str:
 def _verdict(result: ScanResult, opening: str) -> str:
     peaks = result.scan.transitions
     if not peaks.empty:
-        position, interval = _span("transition", peaks.loc[0, ["position", "low", "high"]].tolist())
+        position, interval = _span_of_tallest(result.scan)
         verb = "peaks" if len(peaks) == 1 else "has its tallest peak"
         words = _begin(opening, f"the Fisher information {verb} at {{parameter}} = {position}")
         others = " The others are at {further}." if len(peaks) > 1 else ""
@@ -172,7 +181,8 @@ def _verdict(result: ScanResult, opening: str) -> str:
     if result.features_change:
         return (
             f"{heading} The features change along the scan, but their rate of change has no peak"
-            " that stands clear of the noise. More snapshots, or a wider scan, may show one."
+            " that stands clear of the noise. If there is one, more snapshots or a wider scan may"
+            " show it."
         )
     return (
         f"{heading} The features do not change along the scan by more than noise allows. The system"
@@ -196,7 +206,8 @@ def _meaning(result: ScanResult, parameter: str, claims: dict[str, Any]) -> list
         )
     else:
         sentences.append(
-            "On a finite lattice its place also depends on the axis, as between T and β = 1/T."
+            "On a finite lattice its place also depends on the axis: a parameter and its inverse,"
+            " such as T and β, give different peaks."
         )
     return sentences
 
@@ -218,8 +229,8 @@ def _verdict_on_sizes(scaling: Scaling, opening: str) -> list[str]:
     if scaling.growth:
         power, interval = _span("growth", scaling.growth)
         sentences.append(
-            "On {dimension}-dimensional lattices of sides L = {sides}, its height per spin goes as"
-            f" L to the power {power} ({interval})."
+            "On {dimension}-dimensional lattices of sides L = {sides}, the peak's height per spin"
+            f" goes as L to the power {power} ({interval})."
         )
     if scaling.nu:
         nu, interval = _span("nu", scaling.nu)

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import groupby, islice
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -119,7 +119,17 @@ def _read_spin_lines(path: Path) -> np.ndarray | None:
             return np.loadtxt(lines, str, ndmin=1)
         if separator == ";":  # Any comma is then a decimal mark.
             lines = (line.replace(",", ".") for line in lines)
-        return np.loadtxt(lines, "f4", delimiter=separator, ndmin=2)
+        matrix = np.loadtxt(lines, "f4", delimiter=separator, ndmin=2)
+    width = matrix.shape[1]
+    is_in_squares = len(matrix) % width == 0 and _first_blocks(path) == [width] * 3
+    return matrix.reshape(-1, width, width) if is_in_squares else matrix
+
+
+def _first_blocks(path: Path) -> list[int]:
+    """Return the lengths of the first three blocks of numbers, between blank lines or notes."""
+    with path.open(encoding="utf-8-sig") as file:
+        blocks = groupby(islice(file, 2000), key=lambda line: _is_note(line.strip()))
+        return [len(list(lines)) for is_note, lines in blocks if not is_note][:3]
 
 
 def _filled_lines(file: IO[str]) -> Iterator[str]:

@@ -57,8 +57,8 @@ def join_parts(
     those numbers are the parameters.
     """
     if path.is_dir():
-        files, ignored = _choose_files(path)
-        found = _read_files(files, table_options)
+        files, ignored = choose_files(path)
+        found = _read_files(files, shape, table_options)
     else:
         names = sorted(wide_arrays(array_shapes(path)), key=_in_order)
         arrays = read_arrays(path, lambda name: MAX_BITS if name in names else 0)
@@ -79,18 +79,24 @@ def join_parts(
         for name in parts[0].columns
     }
     columns = Columns(path, joined | {"bits": np.concatenate(spins)}, LIMITS)
-    if not columns.has_parameter():
-        for axis, (word, values) in enumerate(_parameters_in([part.name for part in parts])):
-            columns.arrays[word or f"lambda{axis}"] = values.repeat(lengths)
-            columns.adopt(f"lambda{axis}", word or f"lambda{axis}")
+    add_parameters(columns, [part.name for part in parts], lengths)
     columns.arrays |= dict.fromkeys(ignored)
     return columns, lengths
 
 
-def _choose_files(folder: Path) -> tuple[list[Path], list[str]]:
+def add_parameters(columns: Columns, names: list[str], lengths: list[int]) -> None:
+    """Take the parameters from the names of the parts, unless the parts held their own."""
+    if columns.has_parameter():
+        return
+    for axis, (word, values) in enumerate(_parameters_in(names)):
+        columns.arrays[word or f"lambda{axis}"] = values.repeat(lengths)
+        columns.adopt(f"lambda{axis}", word or f"lambda{axis}")
+
+
+def choose_files(folder: Path) -> tuple[list[Path], list[str]]:
     """Return the files whose names differ only in their numbers, and the names of the others.
 
-    Of several such families, the snapshots are the one with the most bytes.
+    Of several such families, the one with the most bytes is taken.
     """
     families = defaultdict(list)
     for file in folder.iterdir():
@@ -108,12 +114,14 @@ def _choose_files(folder: Path) -> tuple[list[Path], list[str]]:
     return sorted(chosen, key=lambda file: _in_order(file.name)), sorted(others)
 
 
-def _read_files(files: list[Path], table_options: dict[str, Any]) -> Iterator[_Part]:
+def _read_files(
+    files: list[Path], shape: Sequence[int] | None, table_options: dict[str, Any]
+) -> Iterator[_Part]:
     n_values = 0
     for file in files:
         with in_file(file):
             columns = open_samples(file, table_options)
-            spins = take_spins(columns)
+            spins = take_spins(columns, shape)
             own = {
                 spelling: columns.numbers(name).ravel()
                 for name, spelling in columns.spelling.items()

@@ -10,24 +10,66 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from triptych import InputError
+from triptych.errors import in_file
 from triptych.peaks.finders.measurements import MAX_OBSERVABLES
 from triptych.peaks.finders.snapshots import MAX_BITS
 from triptych.peaks.grid import Floats
 from triptych.peaks.yours.read.arrays import array_shapes, read_arrays, read_matrix
 from triptych.peaks.yours.read.columns import Columns, read_columns
+from triptych.peaks.yours.read.folders import add_parameters, choose_files
 
 _LIMITS = {".*": MAX_BITS}
 
 
 def open_observables(path: Path, table_options: dict[str, Any]) -> Columns:
     """Return the columns of a table, with or without a header, or the arrays of NumPy's files."""
+    if path.is_dir():
+        return _join_files(path, table_options)
     if path.suffix.lower() == ".npy":
         return Columns(path, {path.stem: read_matrix(path, MAX_BITS)}, _LIMITS)
     if path.suffix.lower() == ".npz":
         shapes = array_shapes(path)
         arrays = read_arrays(path, lambda name: MAX_BITS if name in shapes else 0)
         return Columns(path, arrays, _LIMITS)
-    return read_columns(path, _LIMITS, table_options | {"header": None})
+    columns = read_columns(path, _LIMITS, table_options | {"header": None})
+    columns.arrays = {name: _truths_as_numbers(array) for name, array in columns.arrays.items()}
+    return columns
+
+
+def _join_files(folder: Path, table_options: dict[str, Any]) -> Columns:
+    """Return a folder with a file for each setting as one table."""
+    files, ignored = choose_files(folder)
+    tables: list[dict[str, NDArray[Any]]] = []
+    for file in files:
+        with in_file(file):
+            arrays = open_observables(file, table_options).arrays
+            table = {
+                folder.name if name == file.stem else name: array
+                for name, array in arrays.items()
+                if array is not None and array.size > 1
+            }
+            if not table or len({len(array) for array in table.values()}) > 1:
+                raise InputError("it needs one or more columns, all of one length.")
+            if tables and _widths(table) != _widths(tables[0]):
+                raise InputError(f"its columns differ from those of {files[0].name}.")
+        tables.append(table)
+    joined = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    columns = Columns(folder, joined, _LIMITS)
+    lengths = [len(next(iter(table.values()))) for table in tables]
+    add_parameters(columns, [file.name for file in files], lengths)
+    columns.arrays |= dict.fromkeys(ignored)
+    return columns
+
+
+def _widths(table: dict[str, NDArray[Any]]) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape[1:] for name, array in table.items()}
+
+
+def _truths_as_numbers(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype.kind != "O":
+        return array
+    truths = pd.Series(array).astype(str).str.casefold().map({"false": 0, "true": 1})
+    return truths.to_numpy() if truths.notna().all() else array
 
 
 def take_observables(

@@ -106,7 +106,7 @@ def _with_snapshots(
         columns, lengths = join_parts(path, shape, table_options)
     else:
         columns = open_samples(path, table_options)
-    spins = take_spins(columns)
+    spins = take_spins(columns, shape)
     if not of_settings:
         find_parameter(columns, spins.shape)
 

@@ -40,6 +40,9 @@ def open_settings(path: Path, table_options: dict[str, Any]) -> Columns:
         if len(names) > 2:
             raise columns.lacks("one or two columns, or those called lambda0 and lambda1")
         columns.spelling = {f"lambda{axis}": name for axis, name in enumerate(names)}
+    if list(columns.arrays) == ["column 1"] and path.stem.isalpha():  # as in kappas.txt
+        columns.arrays = {path.stem: columns.arrays["column 1"]}
+        columns.spelling = {"lambda0": path.stem}
     return columns
 
 
@@ -62,7 +65,8 @@ def find_parameter(columns: Columns, lengths: Sequence[int]) -> None:
         most = min(MAX_NODES, max(columns.arrays[name].size for name in candidates) / 2)
         candidates = [name for name in candidates if n_distinct[name] <= most]
     if len(candidates) != 1:
-        raise columns.lacks("lambda0 (or T or h), or a second file of `settings`")
+        lack = columns.lacks("lambda0 (or T or h), or a second file of `settings`")
+        raise InputError(f"{lack} If each setting has a file of its own, give their folder.")
     columns.adopt("lambda0", candidates[0])
 
 
@@ -83,7 +87,7 @@ def line_up(
     if len(set(sizes)) > 1:
         raise _mismatch(array, sizes[0])
     parameters = np.column_stack([axis.ravel() for axis in axes])
-    if array.ndim > 2 and axes[0].shape == array.shape[:2]:  # a value for each sample of a stack
+    if array.ndim > 2 and len(parameters) == prod(array.shape[:2]):  # one for each of a stack
         return array.reshape(-1, *array.shape[2:]), parameters
     if len(parameters) not in array.shape:
         raise _mismatch(array, len(parameters))

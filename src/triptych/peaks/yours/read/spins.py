@@ -1,7 +1,8 @@
 """Find the snapshots in one file: bit strings, an array, or a column for each spin."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -91,19 +92,23 @@ def _is_unlike_the_rest(matrix: NDArray[Any], j: int) -> bool:
     theirs = np.unique(middle)
     if len(theirs) > MAX_STATES:
         return len(own) < len(np.unique(middle[:, 0])) / 4
-    if (own % 1).any() and not (theirs % 1).any():
+    if (own != own.round()).any() and (theirs == theirs.round()).all():
         return True
     # In a few rows, a state may be missing from the middle by chance.
     is_telling = np.isin(theirs, (-1, 0, 1)).all() or len(matrix) > 200
     return bool(is_telling and len(own) > 2 and len(np.setdiff1d(own, theirs)) > 0)
 
 
-def take_spins(columns: Columns) -> NDArray[Any]:
+def take_spins(columns: Columns, shape: Sequence[int] | None) -> NDArray[Any]:
     """Return the spins of each sample, from `bits` or from a column for each spin."""
     if "bits" not in columns:
         return _from_spin_columns(columns)
     bits = columns.take("bits")
-    return bits if bits.ndim >= 2 else _from_strings(columns)
+    spins = bits if bits.ndim >= 2 else _from_strings(columns)
+    # Each line may be one row of a lattice, with the snapshots one below another.
+    if shape and spins.shape[1:] == (shape[-1],) and spins.size % prod(shape) == 0:
+        return spins.reshape(-1, *shape)
+    return spins
 
 
 def _from_spin_columns(columns: Columns) -> NDArray[Any]:

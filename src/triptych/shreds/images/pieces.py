@@ -22,6 +22,14 @@ class Sheet(NamedTuple):
     outlines: Mapping[str, NDArray[np.float64]]
 
 
+class Source(NamedTuple):
+    """The file that a piece was cut from, and the piece's centre in it, in pixels."""
+
+    file: str
+    x: float
+    y: float
+
+
 @dataclass(frozen=True, eq=False)
 class Pieces:
     """The pictures of a page's pieces.
@@ -42,6 +50,8 @@ class Pieces:
         Pieces that seem to touch another on their sheet, so their edges may be inaccurate.
     left_out
         Things on a sheet that are not the size of a piece, and are not among the `pictures`.
+    sources
+        Where each piece lay, for those that were cut from a sheet.
     """
 
     pictures: Mapping[str, Grey]
@@ -51,6 +61,7 @@ class Pieces:
     sheets: Mapping[str, Sheet] = field(default_factory=dict)
     touching: Sequence[str] = ()
     left_out: Sequence[str] = ()
+    sources: Mapping[str, Source] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.pictures) // (2 if self.backs else 1)

@@ -95,6 +95,24 @@ def find_paper(picture: Picture, *, only_lighter: bool = False) -> Paper | None:
     return Paper(mask=mask, clear_rim=clear_rim) if is_solid(mask) else None
 
 
+def off_colour(picture: Picture) -> Mask | None:
+    """Return what is not of the commonest saturated colour, if a fifth of the picture has one."""
+    if picture.ndim == 2:
+        return None
+    sample = picture[::16, ::16].reshape(-1, 3).astype(np.float32)
+    is_saturated = np.ptp(sample, axis=1) > 60
+    if is_saturated.mean() < 0.2:
+        return None
+    ground = np.median(sample[is_saturated], axis=0)
+    chroma = ground - ground.mean()
+    return picture @ (chroma / (chroma @ chroma)) < 0.5
+
+
+def without_lid(regions: list[Region], width: int) -> list[Region]:
+    """Return the regions that do not run along the left or right rim of their picture."""
+    return [r for r in regions if np.isin(r.points[:, 1], (0, width - 1)).sum() < r.length / 2]
+
+
 def _paper_mask(colours: Picture, ground: Array, paper: Array, lighting: Array) -> Mask:
     """Look up every pixel, less the fitted lighting, in a table of the colours that are paper."""
     height, width = colours.shape[:2]

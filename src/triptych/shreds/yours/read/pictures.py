@@ -13,8 +13,16 @@ from PIL import Image
 from triptych import InputError
 from triptych.cores import count_cores
 from triptych.errors import in_file
-from triptych.shreds.images.pieces import LONG, Picture, Pieces, Sheet
-from triptych.shreds.images.sheets import Mask, cut_out, find_paper, find_regions, straighten
+from triptych.shreds.images.pieces import LONG, Picture, Pieces, Sheet, Source
+from triptych.shreds.images.sheets import (
+    Mask,
+    cut_out,
+    find_paper,
+    find_regions,
+    off_colour,
+    straighten,
+    without_lid,
+)
 from triptych.shreds.yours.read.picture_files import count_pixels, decode, find_pictures, to_grey
 
 MAX_PIECES = 2_000
@@ -88,14 +96,17 @@ def _read_one_each(
 def _read_sheets(files: Mapping[str, Path], progress: Callable[[str], object]) -> Pieces:
     pictures: dict[str, Picture] = {}
     sheets = {}
+    sources = {}
     touching = []
-    fewest = 2 if len(files) == 1 else 1  # pieces on a sheet
+    fewest = 2 if len(files) == 1 else 0  # pieces on a sheet
     for k, (stem, path) in enumerate(files.items(), 1):
         progress(f"Cutting out picture {k} of {len(files)}")
         picture, mask = decode(path)
+        if mask is None:
+            mask = off_colour(picture)
         if mask is None and (paper := find_paper(picture)):
             mask = paper.mask
-        regions = [] if mask is None else find_regions(mask)
+        regions = [] if mask is None else without_lid(find_regions(mask), mask.shape[1])
         if len(regions) < fewest:
             raise InputError(
                 f"No separate pieces were found in {path.name}. Lay them apart on a plain sheet of"
@@ -112,6 +123,9 @@ def _read_sheets(files: Mapping[str, Path], progress: Callable[[str], object]) -
         with ThreadPoolExecutor(count_cores()) as pool:
             pictures.update(zip(named, pool.map(partial(cut_out, picture), regions), strict=True))
         touching += [name for name, region in named.items() if region.touched]
+        for name, region in named.items():
+            y, x = region.points.mean(axis=0).tolist()
+            sources[name] = Source(file=path.name, x=x, y=y)
         step = 1 + max(picture.shape) // THUMBNAIL
         sheets[path.name] = Sheet(
             picture=np.asarray(Image.fromarray(picture).reduce(step)),
@@ -122,7 +136,9 @@ def _read_sheets(files: Mapping[str, Path], progress: Callable[[str], object]) -
     pieces = _pieces({name: piece for name, piece in pictures.items() if name not in left_out})
     for piece in pieces.colours.values():  # or a thread of the sheet's colour would mark each seam
         piece[:, [0, -1]] = piece[:, [1, -2]]
-    return replace(pieces, cut_out=True, sheets=sheets, touching=touching, left_out=left_out)
+    return replace(
+        pieces, cut_out=True, sheets=sheets, touching=touching, left_out=left_out, sources=sources
+    )
 
 
 def _pieces(pictures: Mapping[str, Picture]) -> Pieces:
@@ -147,7 +163,7 @@ def _holds_many(picture: Picture, mask: Mask | None) -> bool:
     step = 2 if max(picture.shape) > 3000 else 1
     if mask is not None:
         mask = mask[::step, ::step]
-    else:
+    elif (mask := off_colour(picture[::step, ::step])) is None:
         paper = find_paper(picture[::step, ::step])
         if paper is None or paper.clear_rim <= 0.75:
             return False

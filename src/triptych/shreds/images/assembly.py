@@ -48,6 +48,7 @@ def reassemble(
     pieces: Pieces,
     *,
     rows: int | None = None,
+    upright: bool = False,
     join: Sequence[Pair] = (),
     split: Sequence[Pair] = (),
     above: Sequence[Pair] = (),
@@ -63,6 +64,8 @@ def reassemble(
         The pictures, as `read_pieces` returns them.
     rows
         How many rows the page was cut into; 1 for strips. By default it is worked out.
+    upright
+        Whether it is known that no piece is upside down. None is then turned, unless asked for.
     join, split
         Pairs of names. `join` puts the first just left of the second, and `split` forbids that.
     above
@@ -97,7 +100,7 @@ def reassemble(
     if pieces.backs:
         oriented = both_faces(joins, names, kept)
     else:
-        oriented = turn_upright(joins, names, kept, stack, size, corrections, rng)
+        oriented = turn_upright(joins, names, kept, stack, size, corrections, rng, upright)
     evidence = _score_across(oriented, size)
     arranged = _arrange(pieces, oriented, evidence, size, corrections, rng)
 

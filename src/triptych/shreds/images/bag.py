@@ -41,6 +41,7 @@ def reassemble_pages(
     *,
     pages: int | None = None,
     rows: int | None = None,
+    upright: bool = False,
     join: Sequence[Pair] = (),
     split: Sequence[Pair] = (),
     above: Sequence[Pair] = (),
@@ -65,13 +66,13 @@ def reassemble_pages(
         groups = _sort(pieces, pages, known_strips, corrections, seed, progress)
     if len(groups) < 2:
         progress("Ordering the pieces")
-        return [reassemble(pieces, rows=rows, seed=seed, **vars(corrections))]
+        return [reassemble(pieces, rows=rows, upright=upright, seed=seed, **vars(corrections))]
 
     found = []
     for number, names in enumerate(groups, 1):
         progress(f"Ordering page {number} of {len(groups)}")
         own = vars(corrections.among(names))
-        found.append(reassemble(pieces.only(names), rows=1, seed=seed, **own))
+        found.append(reassemble(pieces.only(names), rows=1, upright=upright, seed=seed, **own))
     placed = {name for page in found for name in page.layout[0]}
     blank = sorted(pieces.pictures.keys() - placed)
     first, *rest = found

@@ -64,6 +64,7 @@ def turn_upright(
     size: GridSize,
     corrections: Corrections,
     rng: np.random.Generator,
+    upright: bool,
 ) -> Oriented:
     """Turn `kept` pieces of one face to agree with one another, their letters, and a person."""
     n = joins.n_pieces
@@ -71,10 +72,13 @@ def turn_upright(
 
     # Strips are always tried upside down, and the pieces of a grid if many seem to be.
     is_turned = np.zeros(len(kept), dtype=bool)
-    if size.rows == 1 or (size.columns > 1 and joins.many_are_turned):
+    may_be_turned = size.rows == 1 or (size.columns > 1 and joins.many_are_turned)
+    if may_be_turned and not upright:
         is_turned = _turn_to_agree(joins, kept, size, rng)
 
-    is_upright = None if is_photograph(joins.ink) else way_up(joins.ink[kept + n * is_turned])
+    is_upright = True if upright else None
+    if not upright and not is_photograph(joins.ink):
+        is_upright = way_up(joins.ink[kept + n * is_turned])
     if is_upright is False:
         is_turned = ~is_turned
     is_turned ^= _asked_to_turn(joins, kept + n * is_turned, kept_names, size, corrections, rng)

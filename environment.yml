@@ -33,7 +33,7 @@ dependencies:
   - scipy>=1.15,<2
   - threadpoolctl>=3.5,<4
   - pip
-  # Triptych itself, which brings OR-Tools, MathJax, the Chinese font, a recent calamine, and an
-  # imbalanced-learn that works with this scikit-learn.
+  # Triptych itself, which brings OR-Tools, MathJax, the Chinese font, a recent calamine, the
+  # readers of HEIC and PDF, and an imbalanced-learn that works with this scikit-learn.
   - pip:
       - .

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
 Grey = NDArray[np.uint8]
 Picture = NDArray[np.uint8]  # grey, or with a last axis of red, green and blue
+#: Where a piece's left and right edge lay in each of its rows, before they were made straight.
+Contour = NDArray[np.float32]
 
 #: A piece whose sides are in this ratio is a strip.
 LONG = 6
@@ -20,6 +23,13 @@ class Sheet(NamedTuple):
 
     picture: Picture
     outlines: Mapping[str, NDArray[np.float64]]
+
+
+class Cut(NamedTuple):
+    """A piece that was cut out of its background."""
+
+    picture: Picture
+    contour: Contour
 
 
 class Source(NamedTuple):
@@ -50,8 +60,19 @@ class Pieces:
         Pieces that seem to touch another on their sheet, so their edges may be inaccurate.
     left_out
         Things on a sheet that are not the size of a piece, and are not among the `pictures`.
+    contours
+        For pieces that were cut out, how the left and the right edge wander: (side, row), in
+        pixels to the right.
     sources
         Where each piece lay, for those that were cut from a sheet.
+    unused
+        The sheets on which some paper is in no piece, each with the share that is left over.
+    empty
+        The sheets on which nothing lies.
+    unread
+        The names of the other files and folders in the folder that was given.
+    dpi
+        Pixels to an inch of paper, if the files say.
     """
 
     pictures: Mapping[str, Grey]
@@ -61,7 +82,12 @@ class Pieces:
     sheets: Mapping[str, Sheet] = field(default_factory=dict)
     touching: Sequence[str] = ()
     left_out: Sequence[str] = ()
+    contours: Mapping[str, Contour] = field(default_factory=dict)
     sources: Mapping[str, Source] = field(default_factory=dict)
+    unused: Mapping[str, float] = field(default_factory=dict)
+    empty: Sequence[str] = ()
+    unread: Sequence[str] = ()
+    dpi: float | None = None
 
     def __len__(self) -> int:
         return len(self.pictures) // (2 if self.backs else 1)
@@ -94,6 +120,13 @@ def in_canonical_order(pieces: Pieces) -> list[str]:
         return names
     fronts = [name for name in names if key[name] <= key[pieces.backs[name]]]
     return fronts + [pieces.backs[name] for name in fronts]
+
+
+def to_grey(picture: Picture) -> Grey:
+    """Return a picture's brightness."""
+    if picture.ndim == 2 or picture.shape[2] == 1:
+        return picture.reshape(picture.shape[:2])
+    return np.asarray(Image.fromarray(picture).convert("L"))
 
 
 def from_both_edges(left: ArrayLike, right: ArrayLike, width: int) -> NDArray[np.int64]:

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from triptych.shreds.images.background import Background, Levels
+from triptych.shreds.images.background import PAPER_SHARE, Background, Levels
 from triptych.shreds.images.masks import Mask, eroded
 from triptych.shreds.images.perspective import seen_in
 from triptych.shreds.images.pieces import Cut, Picture, from_both_edges, to_grey
@@ -51,17 +51,27 @@ class _Upright:
     ground: Picture  # (row, channel)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Edge:
+    """Where paper begins in each row, and how far print may have moved that inward."""
+
+    places: Array
+    doubt: Array
+
+
 def cut_out(scene: Scene, region: Region, *, colour: bool = True) -> tuple[Cut, Array]:
     """Return a piece, and for each row the share of the full light that falls beside it."""
     upright = _turn_upright(scene, region)
     background = scene.background
     width = float(np.median(upright.right - upright.left))
-    reach = min(2 * scene.step + 3, int(width / 2))
-    bridge = int(width / 2) | 1 if _hides_print(upright, background) else 1
-    left = _find_edge(upright, background, upright.left, 1, reach, bridge)
-    right = _find_edge(upright, background, upright.right, -1, reach, bridge)
-    contour = np.array([left, right], np.float32)
-    left, right = ndimage.gaussian_filter1d([_despiked(left), _despiked(right)], 1.5)
+    reach = min(2 * scene.step + 4, int(width / 2))
+    hides_print = _hides_print(upright, background)
+    left_edge = _find_edge(upright, background, upright.left, 1, reach)
+    right_edge = _find_edge(upright, background, upright.right, -1, reach)
+    left = _past_print(left_edge, 1, width, hides_print)
+    right = _past_print(right_edge, -1, width, hides_print)
+    seen = [left, right] if hides_print else [left_edge.places, right_edge.places]
+    contour = np.array(seen, np.float32)
 
     pixels = upright.pixels if colour else np.atleast_3d(to_grey(upright.pixels))
     piece = _between(pixels, left, right)
@@ -168,44 +178,46 @@ def _hides_print(upright: _Upright, background: Background) -> bool:
     is_lookalike = background.distance(inside, upright.ground[rows, None]) < background.grain
     ground = np.median(upright.ground, axis=0)
     greys = np.outer(np.arange(0, 256, 4), np.ones(len(ground)))
-    is_grey = background.distance(greys, ground[None]).min() < background.grain
+    is_grey = background.distance(greys, ground[None]).min() < background.tolerance
     return bool(is_grey or is_lookalike.mean() > LOOKALIKE)
 
 
 def _find_edge(
-    upright: _Upright, background: Background, rough: Array, inward: int, reach: int, bridge: int
-) -> Array:
-    """Return, to a fraction of a pixel, where clean paper begins in each row.
-
-    The edge is sought within `reach` of the `rough` one. Notches up to `bridge` rows are ink.
-    """
-    rows = np.arange(len(rough))
+    upright: _Upright, background: Background, rough: Array, inward: int, reach: int
+) -> _Edge:
+    """Find where clean paper begins in each row, within `reach` of a `rough` edge."""
     start = np.rint(rough).astype(int) - inward * reach
     band = _gather(upright.pixels, start[:, None] + inward * np.arange(2 * reach + 1))
     distances = background.distance(band, upright.ground[:, None])  # (row, depth)
 
-    # Black ink may be much nearer to the background than paper is, so the edge is found at a low
-    # level. It is then moved inward by the depth of the blur, as measured on plain paper.
-    paper = ndimage.maximum_filter1d(distances[:, -1], 2 * reach * 8 + 1)
-    low = np.maximum(np.minimum(background.tolerance, paper / 3), background.grain)
-    depth = _crossing(distances, low, reach)
-    half = _crossing(distances, np.maximum(distances[:, -1] / 2, low), reach)
-    clean = _crossing(distances, np.maximum(distances[:, -1] * CLEAN, low), reach)
-    is_plain = np.isfinite(depth + clean) & (distances[:, -1] > 0.7 * paper)
-    if is_plain.sum() < len(rows) / 20:
-        return rough + inward
-    blur = np.median((np.maximum(clean, half + 0.5) - depth)[is_plain])
-
+    paper = ndimage.maximum_filter1d(distances[:, -1], 16 * reach + 1)
+    faint, half, clean = (
+        _crossing(distances, np.maximum(share * paper, background.grain), reach)
+        for share in (PAPER_SHARE, 0.5, CLEAN)
+    )
+    if np.isfinite(faint + clean).mean() < 0.05:
+        return _Edge(places=rough + inward, doubt=np.zeros(len(rough)))
+    # Black ink is nearer to the background than paper is. It reaches a faint level at the edge,
+    # but half-way only beyond the ink.
+    blur = np.nanmedian(half - faint)
+    is_inked = ~(half - faint < 1.5 * blur + 0.2)
+    depth = np.where(is_inked, faint + blur, half) + max(0.5, np.nanmedian(clean - half))
     # Where another piece touches this one, no background shows, and the rough edge must serve.
-    edge = np.where(np.isfinite(depth), inward * start + depth + blur, inward * rough + 1)
-    if bridge > 1:
-        edge = ndimage.grey_opening(_despiked(edge), bridge)
-    return inward * edge
+    places = np.where(np.isfinite(depth), start + inward * depth, rough + inward)
+    return _Edge(places=places, doubt=ndimage.maximum_filter1d(is_inked * (1 + 2 * blur), 5))
+
+
+def _past_print(edge: _Edge, inward: int, width: float, hides_print: bool) -> Array:
+    """Return a smooth edge that runs straight on where print makes it seem to turn inward."""
+    seen = _despiked(inward * edge.places)
+    bridged = ndimage.grey_opening(seen, int(width / 2) | 1)
+    found = bridged if hides_print else np.maximum(bridged, seen - edge.doubt)
+    return inward * ndimage.gaussian_filter1d(found, 1.5)
 
 
 def _despiked(edge: Array) -> Array:
     """Return an edge without the loose fibres that stand out from it."""
-    return ndimage.median_filter(edge, 5)
+    return ndimage.median_filter(edge, 7)
 
 
 def _crossing(distances: Levels, levels: Levels, reach: int) -> Array:

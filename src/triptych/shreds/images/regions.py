@@ -107,7 +107,7 @@ def sides_of(places: Array) -> Array:
     np.minimum.at(left, rows, across)
     np.maximum.at(right, rows, across)
     filled = np.flatnonzero(np.isfinite(left))
-    notch = int(np.median((right - left)[filled]) / 4) | 1
+    notch = int(np.median((right - left)[filled]) / 2) | 1
     left = ndimage.grey_opening(left[filled], notch)
     right = ndimage.grey_closing(right[filled], notch)
     return np.array([filled + top, left, right])

@@ -30,7 +30,7 @@ def brought_together(
     papers = [_paper(cuts) for cuts, _ in filled]
     brightest = max(paper or 0 for paper in papers)
 
-    together = {}
+    together: dict[str, Cut] = {}
     known = []
     for (cuts, dpi), paper in zip(filled, papers, strict=True):
         scale = model_dpi / dpi if model_dpi and dpi else _scale_to(model, cuts)

@@ -1,7 +1,7 @@
 """Find the sheet that pieces lie on, wherever it is in the picture and however it is lit.
 
 No one rule finds every sheet, so several are guessed: each common hue, each large smooth area, and
-all that is dark. The right guess is the one that parts the picture into pieces with print on them.
+the darker greys. The right guess is the one that parts the picture into pieces with print on them.
 """
 
 from collections.abc import Iterator
@@ -23,6 +23,8 @@ Levels = NDArray[np.float32]
 # eleven pages of S-CDIP and on generated photographs.
 PLAIN = 12  # how far the plainest background's colour may stray
 SHADOW = 0.55  # the share of its brightness that a background keeps in a piece's shadow
+SUNLIT = 2.0  # how many times brighter than its surroundings it may be, past a shadow's edge
+OTHER_HUE = 45  # how far paper of another hue is from every shade of the background
 PAPER_SHARE = 0.25  # A pixel this far along the way from background to paper belongs to a piece.
 SMOOTH = 8  # the largest step between neighbouring pixels of a smooth area
 MARK = 40  # the least step at the edge of print
@@ -68,20 +70,27 @@ class Background:
 
         strays = rough.distance(pixels[some], local[some])
         grain = max(PLAIN, 2 * float(np.quantile(strays, 0.9)))
-        distances = rough.distance(pixels[::2, ::2], local[::2, ::2])
-        apart = distances[distances > grain]
-        contrast = float(np.quantile(apart, 0.6)) if apart.size else 0
+        is_apart = rough.distance(pixels[::2, ::2], local[::2, ::2]) > grain
+        if not is_apart.any():
+            return replace(rough, grain=grain, tolerance=grain)
+
+        apart = pixels[::2, ::2][is_apart], local[::2, ::2][is_apart]
+        by_hue = replace(rough, brightest=np.inf).distance(*apart)
+        if np.median(by_hue) > OTHER_HUE:  # Paper is then told from it in any light.
+            rough = replace(rough, brightest=SUNLIT)
+        contrast = float(np.quantile(rough.distance(*apart), 0.6))
         return replace(rough, grain=grain, tolerance=max(grain, paper_share * contrast))
 
     def strict(self) -> Self:
         """Return it without shadows or blur, for pieces that have colours near its own."""
-        return replace(self, darkest=1 / self.brightest, tolerance=self.grain)
+        return replace(self, darkest=0.9, brightest=min(self.brightest, 1.1), tolerance=self.grain)
 
     def spread_over(self, shape: tuple[int, ...]) -> Picture:
         """Return the background's colour at each pixel of a picture of this shape."""
         cells = self.colours if self.colours.shape[2] == 3 else self.colours[..., 0]
         size = shape[1], shape[0]
-        return np.atleast_3d(Image.fromarray(cells).resize(size, Image.Resampling.BILINEAR))
+        spread = Image.fromarray(cells).resize(size, Image.Resampling.BILINEAR)
+        return np.atleast_3d(np.asarray(spread))
 
     def at(self, places: NDArray[np.float64]) -> Picture:
         """Return its colour at rows of (y, x), given as shares of the picture's sides."""
@@ -114,12 +123,10 @@ def find_background(picture: Picture) -> Background | None:
     steps = _steps(picture, step)
 
     tried: list[tuple[Background, Mask]] = []
-    for guess in (*_common_hues(sample), *_smooth_areas(sample), _dark_part(sample)):
+    for guess in (*_common_hues(sample), *_smooth_areas(sample), *_darker_parts(sample)):
         is_large = eroded(guess).mean() >= LEAST_SHEET
         if is_large and all(np.mean(shows[guess]) < 0.9 for _, shows in tried):
-            # The second fit also sees the shadows, and the narrow gaps, that the guess missed.
-            first = Background.fit(sample, _flattest(guess, steps))
-            background = Background.fit(sample, _flattest(first.shows_in(sample), steps))
+            background = _fit_twice(sample, steps, guess)
             tried.append((background, background.shows_in(sample)))
     if not tried:
         return None
@@ -129,12 +136,9 @@ def find_background(picture: Picture) -> Background | None:
 
 def extent_of(shows: Mask) -> Mask:
     """Return the convex outline of a sheet. The scanner's lid, or a table, lies outside it."""
-    labels, _ = ndimage.label(shows)
-    lengths = [max(labels[box].shape) for box in ndimage.find_objects(labels)]
-    if not lengths:
-        return shows
-    is_long = np.array([0, *lengths]) >= max(lengths) / 30
-    sheet = is_long[labels]
+    sheet = _long_parts(shows, 1 / 30)
+    if not sheet.any():
+        return sheet
     rows = np.flatnonzero(sheet.any(axis=1))
     first = sheet.argmax(axis=1)[rows]
     last = sheet.shape[1] - 1 - sheet[:, ::-1].argmax(axis=1)[rows]
@@ -143,6 +147,20 @@ def extent_of(shows: Mask) -> Mask:
     outline = Image.new("1", shows.shape[::-1])
     ImageDraw.Draw(outline).polygon(corners.ravel().tolist(), fill=1)
     return np.asarray(outline, dtype=np.uint8) > 0
+
+
+def _fit_twice(sample: Picture, steps: Picture, guess: Mask) -> Background:
+    """Fit a guess, and again with the shadows and narrow gaps that it missed, but no letters."""
+    first = Background.fit(sample, _flattest(_long_parts(guess, 1 / 8), steps))
+    shows = _long_parts(first.shows_in(sample), 1 / 8)
+    return Background.fit(sample, _flattest(shows, steps)) if shows.any() else first
+
+
+def _long_parts(mask: Mask, share: float) -> Mask:
+    """Return the connected parts of a mask that are at least this share as long as the longest."""
+    labels, _ = ndimage.label(mask)
+    lengths = np.array([0, *(max(labels[box].shape) for box in ndimage.find_objects(labels))])
+    return (lengths >= max(1, share * lengths.max()))[labels]
 
 
 def _common_hues(sample: Picture) -> Iterator[Mask]:
@@ -157,7 +175,7 @@ def _common_hues(sample: Picture) -> Iterator[Mask]:
         if is_left.mean() < LEAST_SHEET:
             return
         some = hues[:, is_left][:, ::7]
-        counts, *edges = np.histogram2d(*some, bins=100, range=[(-1, 1), (-1, 1)])
+        counts, *edges = np.histogram2d(some[0], some[1], bins=100, range=[(-1, 1), (-1, 1)])
         peak = np.unravel_index(ndimage.gaussian_filter(counts, 0.7).argmax(), counts.shape)
         hue = np.array([edge[k : k + 2].mean() for edge, k in zip(edges, peak, strict=True)], "f4")
         is_near = np.hypot(*(hues - hue[:, None, None])) < 0.3 * np.hypot(*hue)
@@ -173,10 +191,15 @@ def _smooth_areas(sample: Picture) -> Iterator[Mask]:
         yield labels == label + 1
 
 
-def _dark_part(sample: Picture) -> Mask:
-    """Return the pixels that are under half as bright as paper, as a dark cloth is."""
+def _darker_parts(sample: Picture) -> Iterator[Mask]:
+    """Yield all that is as dark as a dark cloth, and then the commonest grey below the paper's."""
     brightness = _planes(sample).mean(axis=0)
-    return brightness < np.quantile(brightness[::3, ::3], 0.98) / 2
+    some = brightness[::3, ::3]
+    paper = np.quantile(some, 0.98)
+    yield brightness < paper / 2
+    counts = np.bincount(some[some < paper - 2 * PLAIN].astype(int), minlength=256)
+    commonest = ndimage.uniform_filter1d(counts.astype(float), PLAIN).argmax()
+    yield abs(brightness - commonest) < 1.5 * PLAIN
 
 
 def _merit(sample: Picture, steps: Picture, shows: Mask) -> float:

@@ -118,8 +118,10 @@ def _turn_upright(scene: Scene, region: Region) -> _Upright:
     to_axes[:2, :2] = axes_of(seen_in(scene.view, region.hull))
     to_axes = to_axes @ scene.view
     is_flat = np.array_equal(scene.view, np.eye(3))
-    rows, left, right = region.sides if is_flat else sides_of(seen_in(to_axes, region.points))
-    left, right = _past_slanted_ends(left, right)
+    rows, left, right = (
+        region.sides if is_flat else sides_of(seen_in(to_axes, region.points.astype(float)))
+    )
+    rows, left, right = _with_square_ends(rows, left, right)
 
     margin = 6  # a region's pixels
     corner = np.floor([rows[0] - 1, left.min() - margin])
@@ -140,7 +142,8 @@ def _turn_upright(scene: Scene, region: Region) -> _Upright:
     right = by_row(right) + step - 1
     middles = seen_in(matrix, np.column_stack([np.arange(height), (left + right) / 2]))
     ground = scene.background.at(middles / scene.image.size[::-1])
-    is_fine = is_flat and np.median(right - left) >= FINE and abs(to_axes[0, :2]).max() > 0.998
+    is_square = abs(to_axes[0, :2]).max() > 0.998  # to the picture, within 4°
+    is_fine = bool(is_flat and is_square and np.median(right - left) >= FINE)
     pixels = _transformed(scene.image, matrix, (width, height), ground, is_fine)
     return _Upright(pixels=pixels, left=left, right=right, ground=ground)
 
@@ -158,15 +161,17 @@ def _transformed(
         Image.Resampling.NEAREST if is_fine else Image.Resampling.BICUBIC,
         fillcolor=tuple(np.median(ground, axis=0).astype(int).tolist()),
     )
-    return np.atleast_3d(turned)
+    return np.atleast_3d(np.asarray(turned))
 
 
-def _past_slanted_ends(left: Array, right: Array) -> tuple[Array, Array]:
-    """Return rough sides that run straight on wherever the piece is much narrower than usual."""
-    width = np.median(right - left) + 1
-    rows = np.arange(len(left))
-    full = np.flatnonzero(right - left + 1 > 0.75 * width)
-    return np.interp(rows, full, left[full]), np.interp(rows, full, right[full])
+def _with_square_ends(rows: Array, left: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Return rough sides without a thin tail, and straight on where the piece is much narrowed."""
+    shares = (right - left + 1) / np.median(right - left + 1)
+    first, last = np.flatnonzero(shares > 0.25)[[0, -1]]
+    kept = rows[first : last + 1]
+    is_full = shares > 0.75
+    left, right = (np.interp(kept, rows[is_full], side[is_full]) for side in (left, right))
+    return kept, left, right
 
 
 def _hides_print(upright: _Upright, background: Background) -> bool:
@@ -177,7 +182,7 @@ def _hides_print(upright: _Upright, background: Background) -> bool:
     inside = upright.pixels[rows[:, None], columns]
     is_lookalike = background.distance(inside, upright.ground[rows, None]) < background.grain
     ground = np.median(upright.ground, axis=0)
-    greys = np.outer(np.arange(0, 256, 4), np.ones(len(ground)))
+    greys = np.arange(0, 256, 4, dtype=np.uint8)[:, None].repeat(len(ground), axis=1)
     is_grey = background.distance(greys, ground[None]).min() < background.tolerance
     return bool(is_grey or is_lookalike.mean() > LOOKALIKE)
 
@@ -190,7 +195,7 @@ def _find_edge(
     band = _gather(upright.pixels, start[:, None] + inward * np.arange(2 * reach + 1))
     distances = background.distance(band, upright.ground[:, None])  # (row, depth)
 
-    paper = ndimage.maximum_filter1d(distances[:, -1], 16 * reach + 1)
+    paper = ndimage.percentile_filter(distances[:, -1], 65, 32 * reach + 1)
     faint, half, clean = (
         _crossing(distances, np.maximum(share * paper, background.grain), reach)
         for share in (PAPER_SHARE, 0.5, CLEAN)
@@ -244,11 +249,11 @@ def _between(pixels: Picture, left: Array, right: Array) -> Picture:
     width = max(2, round(float(np.median(right - left))) + 1)
     shares = np.linspace(0, 1, width, dtype=np.float32)
     places = left.astype("f4")[:, None] + (right - left).astype("f4")[:, None] * shares
-    sixteenths = (16 * places + 0.5).astype(np.int32)
-    weight = (sixteenths & 15).astype(np.uint16).repeat(pixels.shape[2]).reshape(*places.shape, -1)
-    before = _gather(pixels, sixteenths >> 4)
-    after = _gather(pixels, (sixteenths >> 4) + 1)
-    return ((before * (16 - weight) + after * weight + 8) >> 4).astype(np.uint8)
+    eighths = (8 * places + 0.5).astype(np.int32)
+    weight = (eighths & 7).astype(np.uint16).repeat(pixels.shape[2]).reshape(*places.shape, -1)
+    before = _gather(pixels, eighths >> 3)
+    after = _gather(pixels, (eighths >> 3) + 1)
+    return ((before * (8 - weight) + after * weight + 4) >> 3).astype(np.uint8)
 
 
 def _tidy_ends(
@@ -258,17 +263,21 @@ def _tidy_ends(
     height, width = piece.shape[:2]
     zone = max(1, min(height // 4, reach + width // 4))
     paper = np.median(piece[::16, ::2], axis=(0, 1))
+    some = np.s_[::16]
+    inside = _between(upright.pixels[some], left[some], right[some])
+    plain = np.quantile(background.distance(inside, upright.ground[some, None]), 0.25)
+    level = max(background.tolerance, float(plain) / 2)
     blank_rows = []
     for rows in np.arange(zone), height - 1 - np.arange(zone):
         seen = _between(upright.pixels[rows], left[rows], right[rows])
-        is_paper = background.distance(seen, upright.ground[rows, None]) > background.tolerance
+        is_paper = background.distance(seen, upright.ground[rows, None]) > level
         is_paper = np.logical_or.accumulate(is_paper, axis=0)
         blank_rows.append(int((is_paper.mean(axis=1) < 0.5).sum()) + END)
         columns = np.linspace(0, is_paper.shape[1] - 1, width).round().astype(int)
         is_clean = eroded(is_paper[:, columns], END)
         piece[rows] = np.where(is_clean[..., None], piece[rows], paper)
     top, bottom = blank_rows
-    return slice(top, height - bottom)
+    return slice(min(top, height // 3), height - min(bottom, height // 3))
 
 
 def _remove_fringe(piece: Picture) -> None:

@@ -3,15 +3,20 @@
 A *view* is a 3 × 3 matrix that takes a point (y, x, 1) of the picture to the flat sheet.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import least_squares
 
+from triptych.shreds.images.masks import Mask
 from triptych.shreds.images.regions import Region
 from triptych.shreds.strips import Array
 
 # By what share the pieces of a flat scan differ, as seen on S-CDIP and S-Marques.
 LENGTH_SPREAD = 0.005
 WIDTH_SPREAD = 0.03
+SKEW_SPREAD = 0.02  # radians
+AFFINE_SPREAD = 0.02  # the shear or stretch that costs as much as one such difference
 #: A lean is undone only if that leaves less than this share of the differences.
 UNEXPLAINED = 0.5
 FEWEST = 4  # pieces
@@ -26,21 +31,23 @@ def find_view(regions: list[Region]) -> Array:
     middle = corners.mean(axis=(0, 1))
     reach = abs(corners - middle).max()
 
-    def view(lean: Array) -> Array:
+    def view(terms: Array) -> Array:
+        *lean, shear, stretch = terms
         to_middle = np.eye(3)
         to_middle[:2, 2] = -middle
-        leaning = np.eye(3)
-        leaning[2, :2] = lean / reach
+        leaning = np.array([[1 + stretch, shear, 0], [shear, 1 - stretch, 0], [0, 0, 1]])
+        leaning[2, :2] = np.divide(lean, reach)
         return np.linalg.inv(to_middle) @ leaning @ to_middle
 
-    def differences(lean: Array) -> Array:
-        return _differences(seen_in(view(lean), corners))
+    def misfit(terms: Array) -> Array:
+        seen = seen_in(view(terms), corners)
+        # Parallel strips do not show how much the sheet is stretched along them, so prefer little.
+        return np.concatenate([_differences(seen), _skews(seen), terms[2:] / AFFINE_SPREAD])
 
-    fit = least_squares(differences, np.zeros(2), bounds=(-0.3, 0.3), loss="soft_l1")
-    # A unit for each piece stands for chance, so that pieces that are alike already stay so.
-    left = abs(fit.fun).sum() + len(regular) / 2
-    is_leaning = left < UNEXPLAINED * abs(differences(np.zeros(2))).sum()
-    return view(fit.x) if is_leaning else np.eye(3)
+    found = view(least_squares(misfit, np.zeros(4), bounds=(-0.3, 0.3), loss="soft_l1").x)
+    # Some difference is left by chance, so that pieces that are alike already stay as they are.
+    left = abs(_differences(seen_in(found, corners))).sum() + len(regular) / 2
+    return found if left < UNEXPLAINED * abs(_differences(corners)).sum() else np.eye(3)
 
 
 def seen_in(view: Array, points: Array) -> Array:
@@ -55,8 +62,20 @@ def _corners(region: Region) -> Array:
     misses = abs(right - left + 1 - region.width)
     is_full = misses <= max(0.2 * region.width, np.median(misses))
     lines = [np.polyfit(rows[is_full], side[is_full], 1) for side in (left, right)]
-    corners = [(y, np.polyval(line, y)) for y in rows[[0, -1]] for line in lines]
+    y, x = (region.points @ region.axes.T).T
+    first, last = (np.polyval(line, y) for line in lines)
+    share = (x - first) / np.maximum(last - first, 1)  # of the way across
+    corners = []
+    for end in np.min, np.max:
+        # The end is measured a quarter of the way in from each side, since corners get rounded.
+        near, far = (_reach(y, abs(share - place) < 0.08, end) for place in (0.25, 0.75))
+        for line, row in zip(lines, (1.5 * near - far / 2, 1.5 * far - near / 2), strict=True):
+            corners.append((row, np.polyval(line, row)))
     return np.array(corners) @ region.axes
+
+
+def _reach(rows: Array, among: Mask, end: Callable[[Array], float]) -> float:
+    return end(rows[among] if among.any() else rows)
 
 
 def _differences(corners: Array) -> Array:
@@ -73,3 +92,12 @@ def _differences(corners: Array) -> Array:
             (top - bottom) / WIDTH_SPREAD,
         ]
     )
+
+
+def _skews(corners: Array) -> Array:
+    """Return how far each piece's ends are from square to its sides."""
+    top_left, top_right, bottom_left, bottom_right = corners.swapaxes(0, 1)
+    down = bottom_left + bottom_right - top_left - top_right
+    across = top_right + bottom_right - top_left - bottom_left
+    cosines = (down * across).sum(axis=1) / (np.hypot(*down.T) * np.hypot(*across.T))
+    return cosines / SKEW_SPREAD

@@ -70,7 +70,7 @@ class Pieces:
     empty
         The sheets on which nothing lies.
     unread
-        The names of the other files and folders in the folder that was given.
+        The names of the other files in the folder that was given. A subfolder's ends in a slash.
     dpi
         Pixels to an inch of paper, if the files say.
     """

@@ -53,6 +53,12 @@ class Region:
         """Three rows: each place down its axes, and its first and its last place across there."""
         return sides_of(self.points @ self.axes.T)
 
+    @property
+    def outline(self) -> Array:
+        """Points of (y, x) down its left side and up its right, round any print on it."""
+        rows, left, right = self.sides
+        return np.column_stack([np.r_[rows, rows[::-1]], np.r_[left, right[::-1]]]) @ self.axes
+
     @cached_property
     def length(self) -> float:
         """How far it reaches down its axes."""
@@ -108,15 +114,16 @@ def sides_of(places: Array) -> Array:
     np.maximum.at(right, rows, across)
     filled = np.flatnonzero(np.isfinite(left))
     notch = int(np.median((right - left)[filled]) / 2) | 1
-    left = ndimage.grey_opening(left[filled], notch)
-    right = ndimage.grey_closing(right[filled], notch)
+    left, right = np.pad([left[filled], right[filled]], ((0, 0), (notch, notch)), "edge")
+    left = ndimage.grey_opening(left, notch)[notch:-notch]
+    right = ndimage.grey_closing(right, notch)[notch:-notch]
     return np.array([filled + top, left, right])
 
 
-def is_solid(mask: Mask) -> bool:
+def is_solid(mask: Mask, thick: int = THICK) -> bool:
     """Say whether a mask is of pieces, and not of strokes."""
     part = mask[:: 1 + mask.size // 10**7]  # On a large sheet, a stroke is thicker too.
-    return bool(opened(part, THICK // 2).sum() > 0.25 * part.sum())
+    return bool(opened(part, max(1, thick // 2)).sum() > 0.25 * part.sum())
 
 
 def connected_parts(mask: Mask) -> list[Region]:
@@ -204,15 +211,16 @@ def _paper_width(region: Region) -> float:
     """Return the width of a strip, even if the region is several that touch."""
     _, left, right = region.sides
     n_rows = max(4, int(region.width / 16))
-    for end in (right - left + 1)[2 : 2 + n_rows], (right - left + 1)[-2 - n_rows : -2]:
+    widths = right - left + 1
+    for end in widths[4 : 4 + n_rows], widths[-4 - n_rows : -4]:
         # Where strips lie side by side, one of them stands out at an end.
         if len(end) and end.max() < min(0.55 * region.width, 1.1 * end.min()):
             return float(end.max())
     if region.area > 0.9 * region.length * region.width:
         return region.width
     runs = _runs(region, reach=min(region.width / 2, region.length / 4))
-    widths = np.sort(np.concatenate([np.diff(row)[:, 0] for row in runs.values()]))
-    return float(widths[np.searchsorted(widths.cumsum(), widths.sum() / 2)])
+    spans = np.sort(np.concatenate([np.diff(row)[:, 0] for row in runs.values()]))
+    return float(spans[np.searchsorted(spans.cumsum(), spans.sum() / 2)])
 
 
 def _runs(region: Region, *, reach: float) -> dict[int, Array]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from triptych.shreds.images.background import MARK, Background, extent_of, find_background
 from triptych.shreds.images.cutting import Scene, cut_out, straighten
@@ -12,6 +12,7 @@ from triptych.shreds.images.masks import Mask, dilated, eroded, opened
 from triptych.shreds.images.perspective import find_view
 from triptych.shreds.images.pieces import Cut, Picture, to_grey
 from triptych.shreds.images.regions import (
+    THICK,
     Region,
     connected_parts,
     into_pieces,
@@ -24,8 +25,8 @@ from triptych.shreds.strips import Array
 WORKING_PIXELS = 3_000_000
 #: Anything thinner, in pixels of that copy, is a stroke or a thread.
 THINNEST = 5
-#: Pieces are parted well if whole ones fill this share of the outlines that were found.
-TIDY = 0.97
+#: Two lengths are alike if one is more than this share of the other.
+ALIKE = 0.99
 #: The least share of the rim of a picture of one piece that is background.
 CLEAR_RIM = 0.6
 
@@ -70,10 +71,11 @@ class Cuttings:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Parting:
-    """The `regions` that a background leaves, what `covers` its sheet, and where print is."""
+    """The `regions` on a background, where that `shows`, what `covers` it, and where print is."""
 
     background: Background
     regions: list[Region]
+    shows: Mask
     covers: Mask
     is_print: Mask
 
@@ -90,7 +92,10 @@ def cut_sheet(picture: Picture, opaque: Mask | None = None, *, colour: bool = Tr
         return Cuttings(found=[], area=0, ink=step**2 * float(_print(small).sum()))
 
     parting = _best_parting(small, background)
+    if not is_solid(parting.covers, THICK // step):  # It is the print on a page that stands out.
+        return Cuttings(found=[], area=0, ink=step**2 * float(parting.is_print.sum()))
     regions = parting.regions
+    inks, stray_area, stray_ink = _account(parting)
     cuts = _cut_all(_scene(image, parting.background, step, regions), regions, colour)
     found = [
         Cutting(
@@ -98,13 +103,12 @@ def cut_sheet(picture: Picture, opaque: Mask | None = None, *, colour: bool = Tr
             outline=step * (region.hull + 0.5) - 0.5,
             centre=step * (region.centre + 0.5) - 0.5,
             area=step**2 * region.area,
-            ink=step**2 * _ink_on(region, parting.is_print),
+            ink=step**2 * ink,
             is_regular=region.is_regular,
             touched=region.touched,
         )
-        for region, cut in zip(regions, cuts, strict=True)
+        for region, cut, ink in zip(regions, cuts, inks.tolist(), strict=True)
     ]
-    stray_area, stray_ink = _strays(parting)
     return Cuttings(
         found=found,
         area=step**2 * stray_area + sum(each.area for each in found),
@@ -186,33 +190,53 @@ def _print(picture: Picture) -> Mask:
 
 
 def _best_parting(picture: Picture, background: Background) -> _Parting:
-    """Part a picture. If that leaves scraps or holes, try a strict background too."""
+    """Part a picture. If that leaves scraps or short pieces, try a strict background too."""
     usual = _part(picture, background)
-    outlined = sum(region.length * region.width for region in usual.regions)
-    if sum(region.area for region in whole_ones(usual.regions)) >= TIDY * outlined:
+    before = _whole_lengths(usual.regions)
+    if len(before) == len(usual.regions) and before.min(initial=1) > ALIKE:
         return usual
     strict = _part(picture, background.strict())
-    before, after = (sum(r.length for r in whole_ones(each.regions)) for each in (usual, strict))
-    return strict if after > 1.01 * before else usual
+    after = _whole_lengths(strict.regions)
+    if len(after) == len(before):
+        is_better = after.min(initial=1) > before.min(initial=1) / ALIKE
+    else:
+        is_better = _reach(strict.regions) > _reach(usual.regions) / ALIKE
+    return strict if is_better else usual
+
+
+def _whole_lengths(regions: list[Region]) -> Array:
+    """Return the lengths of the whole pieces, as shares of the longest."""
+    lengths = np.array([region.length for region in whole_ones(regions)])
+    return lengths / lengths.max(initial=1)
+
+
+def _reach(regions: list[Region]) -> float:
+    return sum(region.length for region in whole_ones(regions))
 
 
 def _part(picture: Picture, background: Background) -> _Parting:
     shows = background.shows_in(picture)
     sheet = eroded(extent_of(shows))
-    is_print = _print(picture) & ~shows
+    is_print = _print(picture)
     return _Parting(
         background=background,
-        regions=_find_pieces(~shows & sheet, ~shows & ~sheet, is_print),
+        regions=_find_pieces(~shows & sheet, ~shows & ~sheet, is_print & ~shows),
+        shows=shows,
         covers=~shows & eroded(sheet, 2),
         is_print=is_print,
     )
 
 
-def _strays(parting: _Parting) -> tuple[float, float]:
-    """Return how much solid area, and how much print, lies in none of the regions."""
-    elsewhere = ~dilated(_mask_of(parting.regions, parting.covers.shape), 3)
+def _account(parting: _Parting) -> tuple[Array, float, float]:
+    """Return the print within each region's outline, and the area and the print within none."""
+    drawing = Image.new("I", parting.covers.shape[::-1])
+    for number, region in enumerate(parting.regions, 1):
+        ImageDraw.Draw(drawing).polygon(region.outline[::4, ::-1].ravel().tolist(), fill=number)
+    labels = np.asarray(drawing)
+    inks = np.bincount(labels[parting.is_print], minlength=len(parting.regions) + 1)[1:]
+    elsewhere = ~dilated(labels > 0, 4) & ~parting.shows
     area = opened(parting.covers & elsewhere, THINNEST // 2).sum()
-    return float(area), float((parting.is_print & elsewhere).sum())
+    return inks.astype(float), float(area), float((parting.is_print & elsewhere).sum())
 
 
 def _ink_on(region: Region, is_print: Mask) -> float:

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from pydantic import TypeAdapter
+from pypdf import PdfWriter
+from sklearn.datasets import load_sample_image
 
-from triptych import InputError
+from triptych import ROOT, InputError
 from triptych.runner import catalogue
 from triptych.shreds import read_pieces
 from triptych.shreds.images.shredder import shred, typeset
 from triptych.shreds.yours.read import picture_files
-from triptych.shreds.yours.read import pictures as module
 
 PICTURES = shred(typeset("english", seed=0, width=360, height=240), 2, 6, seed=0).pieces.pictures
 NAMES = list(PICTURES)
@@ -152,13 +153,89 @@ def test_an_empty_folder_is_named(tmp_path):
 
 
 def test_the_limits_are_checked_before_any_picture_is_decoded(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "decode", pytest.fail)
-    Image.new("1", (5_000, 10_000)).save(tmp_path / "0.png")
+    monkeypatch.setattr(picture_files, "_image", pytest.fail)
+    Image.new("1", (10_000, 10_000)).save(tmp_path / "0.png")
     for k in range(1, 21):
         (tmp_path / f"{k}.png").write_bytes((tmp_path / "0.png").read_bytes())
-    with pytest.raises(InputError, match="1,000,000,000 pixels"):
+    with pytest.raises(InputError, match="2,000,000,000 pixels"):
         read_pieces(tmp_path)
-    for k in range(21, 2001):
+    for k in range(21, 2501):
         (tmp_path / f"{k}.png").touch()
-    with pytest.raises(InputError, match="2,000 pieces"):
+    with pytest.raises(InputError, match="2,500 pieces"):
         read_pieces(tmp_path)
+
+
+@pytest.mark.parametrize("height", [17_501, 40_000])
+def test_the_limit_on_one_picture_is_the_documented_one(tmp_path, height):
+    assert "175 million" in (ROOT / "book/manual/limits.md").read_text("utf-8")
+    Image.new("1", (10_000, height)).save(tmp_path / "large.png", compress_level=1)
+    with pytest.raises(InputError, match="limit of 175,000,000 pixels"):
+        read_pieces(tmp_path / "large.png")
+
+
+def test_a_picture_at_that_limit_is_admitted(tmp_path):
+    Image.new("1", (10_000, 17_500)).save(tmp_path / "large.png", compress_level=1)
+    with picture_files.without_warnings():
+        [stored] = picture_files.pictures_in(tmp_path / "large.png")
+    assert stored.n_pixels == picture_files.MAX_IN_ONE
+
+
+@pytest.mark.parametrize("step", [16, 257])
+def test_files_of_sixteen_bits_share_one_scale(tmp_path, step):
+    pictures = PICTURES | {"003": PICTURES["003"] // 2}
+    folder = folder_of(tmp_path, lambda grey: plain(grey.astype("u2") * step), pictures=pictures)
+    found = read_pieces(folder).pictures
+    assert all(np.array_equal(found[name], grey) for name, grey in pictures.items())
+
+
+@pytest.mark.parametrize("name", ["china.jpg", "flower.jpg"])
+@pytest.mark.parametrize(("rows", "columns"), [(1, 8), (1, 20), (3, 5)])
+@pytest.mark.parametrize("gamma", [1, 2.5])
+def test_the_pieces_of_a_photograph_are_not_cropped(tmp_path, name, rows, columns, gamma):
+    photograph = (255 * (load_sample_image(name)[:420] / 255) ** gamma).astype(np.uint8)
+    parts = [part for row in np.split(photograph, rows) for part in np.split(row, columns, axis=1)]
+    pictures = {f"{k:02}": part for k, part in enumerate(parts)}
+    found = read_pieces(folder_of(tmp_path, suffix=".bmp", pictures=pictures))
+    assert list(found.pictures) == list(pictures)
+    assert all(np.array_equal(found.in_colour(name), part) for name, part in pictures.items())
+
+
+@pytest.mark.parametrize("text", ["english", "chinese"])
+def test_large_letters_on_small_pieces_are_not_taken_for_pieces(tmp_path, text):
+    page = typeset(text, seed=0, width=240, height=240).repeat(3, axis=0).repeat(3, axis=1)
+    pictures = shred(page, 4, 8, seed=0).pieces.pictures
+    assert list(read_pieces(folder_of(tmp_path, pictures=pictures)).pictures) == list(pictures)
+
+
+@pytest.mark.parametrize(
+    ("format_name", "kept", "message"),
+    [
+        ("GIF", None, "not in a format that is read. Save it as JPEG"),
+        ("PPM", None, "not in a format that is read"),
+        ("PNG", 0, "the file is empty"),
+        *((name, 200, "damaged or cut short") for name in ("PDF", "TIFF", "WEBP", "JPEG")),
+    ],
+)
+def test_only_a_damaged_file_is_called_damaged(tmp_path, format_name, kept, message):
+    path = tmp_path / f"scan.{format_name}"
+    plain(PICTURES["003"]).save(path, format=format_name)
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(InputError, match=message):
+        read_pieces(path)
+
+
+def test_a_locked_pdf_asks_for_a_copy_without_its_password(tmp_path):
+    writer = PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.encrypt("secret")
+    writer.write(tmp_path / "scan.pdf")
+    with pytest.raises(InputError, match="needs a password"):
+        read_pieces(tmp_path / "scan.pdf")
+
+
+def test_every_other_file_of_a_folder_is_listed(tmp_path):
+    folder = folder_of(tmp_path)
+    for name in "Thumbs.db", ".DS_Store", "notes.txt", "more.gif":
+        (folder / name).touch()
+    (folder / "old").mkdir()
+    assert read_pieces(folder).unread == ["more.gif", "notes.txt", "old/"]

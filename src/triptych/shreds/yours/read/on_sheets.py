@@ -12,12 +12,14 @@ from triptych.shreds.images.alike import brought_together
 from triptych.shreds.images.pieces import LONG, Picture, Pieces, Sheet, Source
 from triptych.shreds.images.sheets import Cutting, Cuttings, cut_sheet, only_piece
 from triptych.shreds.yours.read.picture_files import Stored, decode
-from triptych.shreds.yours.read.sizes import as_pieces, misfits
+from triptych.shreds.yours.read.sizes import SHEET_SIDE, as_pieces, misfits
 
 #: A sheet's paper is not all used if this share of one piece's area, or of its print, is left over.
 LEFT_OVER = 0.5
 #: Less print than this share of a piece's area is dust.
 DUST = 0.01
+#: A thing with more print than this share of its area is a letter, and not a piece.
+MOST_INK = 0.25
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,7 +41,13 @@ class CutSheet:
     @property
     def n_sure(self) -> int:
         """How many pieces it shows, or 0 if they may be only the print on one piece."""
-        areas = [each.area for each in self.cuttings.found if each.is_regular and each.ink]
+        is_large = min(self.stored.width, self.stored.height) >= SHEET_SIDE
+        areas = [
+            each.area
+            for each in self.cuttings.found
+            if each.is_regular and (each.ink or is_large) and each.ink < MOST_INK * each.area
+        ]
+        areas = [area for area in areas if area > np.median(areas) / 2]
         is_sure = len(areas) > 1 and sum(areas) > self.cuttings.area / 3
         return len(areas) if is_sure else 0
 

@@ -13,10 +13,9 @@ from triptych.shreds.images.pieces import Cut, Grey, Picture, Pieces, to_grey
 from triptych.shreds.images.sheets import cut_one
 from triptych.shreds.yours.read.on_sheets import no_pieces_in
 from triptych.shreds.yours.read.picture_files import Stored, decode
-from triptych.shreds.yours.read.sizes import as_pieces, misfits, usual_shape
+from triptych.shreds.yours.read.sizes import SHEET_SIDE, as_pieces, misfits, usual_shape
 
-#: A picture may be of a whole sheet if its sides are at least this long, and in at most this ratio.
-SHEET_SIDE = 500
+#: A picture may be of a whole sheet if its sides are in at most this ratio.
 SHEET_RATIO = 3
 
 

@@ -80,7 +80,8 @@ def find_files(folder: Path) -> tuple[list[Path], list[str]]:
                 f"the folder holds no pictures. It needs {FORMATS_IN_WORDS} files, not in"
                 " subfolders."
             )
-    return files, [path.name for path in sorted(set(entries) - set(files))]
+    others = sorted(set(entries) - set(files))
+    return files, [f"{path.name}/" if path.is_dir() else path.name for path in others]
 
 
 def pictures_in(path: Path) -> list[Stored]:
@@ -103,7 +104,7 @@ def deep_white(pictures: Sequence[Stored]) -> float:
     brightest = 0.0
     for picture in pictures:
         if picture.is_deep:
-            brightest = max(brightest, float(np.nanmax(_image(picture))))
+            brightest = max(brightest, float(np.nanmax(np.asarray(_image(picture)))))
         if 2**15 <= brightest < 2**16:  # All sixteen bits are in use, so look no further.
             return 2**16 - 1
     return brightest or 1
@@ -156,7 +157,9 @@ def _image(stored: Stored) -> Image.Image:
                 return page.render(scale=scale).to_pil().copy()
         with _opened(stored.path) as image:
             image.seek(stored.frame)
-            return ImageOps.exif_transpose(image)
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+            return image
 
 
 def _frames(path: Path) -> list[Stored]:

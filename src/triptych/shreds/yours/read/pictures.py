@@ -26,7 +26,7 @@ MAX_IN_COLOUR = 400_000_000  # pixels, past which the colours would not fit in m
 MAX_AT_ONCE = 80_000_000  # pixels that the threads may hold between them
 #: The most pixels along a side of the copy that is kept of a sheet, with colour to spare and not.
 THUMBNAIL = 1200
-SMALL_THUMBNAIL = 500
+SMALL_THUMBNAIL = 400
 #: So many pictures are looked at to decide whether a folder is of sheets.
 N_SAMPLED = 8
 
@@ -84,7 +84,9 @@ def _read(stored: Sequence[Stored], progress: Callable[[str], object]) -> Pieces
     wide = [picture for picture in sample if not is_strip(picture)]
     sheets = {sheet.stored: sheet for sheet in _in_threads(cut, wide)}
     # Print can look like pieces in one picture, but not in most.
-    if len(stored) > 1 and sum(sheet.n_sure for sheet in sheets.values()) < 1.5 * len(sample):
+    counts = [sheet.n_sure for sheet in sheets.values() if sheet.n_sure]
+    are_sheets = 4 * len(counts) >= len(sample) and sum(counts) >= 1.5 * len(sample)
+    if len(stored) > 1 and not are_sheets:
         return read_one_each(stored, white=white, colour=colour, progress=progress)
 
     rest = _in_threads(cut, [picture for picture in stored if picture not in sheets])

@@ -9,6 +9,7 @@ from triptych.shreds.images.pieces import Picture, Pieces, to_grey
 
 MAX_PIECES = 2_500
 SMALLEST_SIDE = 8  # pixels
+SHEET_SIDE = 500  # pixels: a picture with both sides this long may be of a whole sheet
 
 
 def as_pieces(pictures: Mapping[str, Picture]) -> Pieces:

@@ -1,6 +1,7 @@
 """What is said and saved about a reader's pieces and strips, without running a chapter."""
 
 import re
+import shlex
 import warnings
 from dataclasses import replace
 from itertools import pairwise
@@ -10,13 +11,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
 from triptych.report import show
 from triptych.report.claims import Statement
 from triptych.report.outputs import FOLDER_VARIABLE
+from triptych.runner import catalogue
 from triptych.runner.answer import plain
+from triptych.runner.parameters import parameters, parse_values
 from triptych.shreds import Strips, cosine_similarity, greedy, smooth_page, strips_table
-from triptych.shreds.images.shredder import shred, typeset
+from triptych.shreds.images.shredder import lay_out, shred, typeset
 from triptych.shreds.yours import analyse, answer, read
 
 
@@ -43,6 +47,7 @@ def said(monkeypatch, tmp_path):
         assert not re.findall(r"\b(?:n/a|nan|None)\b", text)
         return SimpleNamespace(
             text=text,
+            markdown="\n".join(each.markdown for each in statements),
             claims={name: c.value for each in statements for name, c in each.claims.items()},
             chief=[each.name for each in statements if each.chief],
         )
@@ -102,6 +107,106 @@ def test_cuts_that_no_pattern_crosses_are_called_undecidable_first(said, tmp_pat
     result = reassembled(pictures, tmp_path)
     assert said(answer.state_answer, result).text.startswith("The edges cannot decide")
     assert said(answer.show_pages, result).chief == ["front"]
+
+
+PRINTED = typeset("english", seed=1, width=720, height=900)
+STRIPS = np.split(PRINTED, 10, axis=1)
+BLUE = 40, 90, 200
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    """A page without its fifth strip, scanned at 150 pixels to an inch."""
+    path = tmp_path_factory.mktemp("scanned") / "bag.png"
+    Image.fromarray(lay_out(STRIPS[:4] + STRIPS[5:], BLUE, seed=0)).save(path, dpi=(150, 150))
+    return analyse.analyse(read.read_bag(path, upright=True))
+
+
+def with_pieces(result, **changes):
+    return replace(result, bag=replace(result.bag, pieces=replace(result.bag.pieces, **changes)))
+
+
+def test_a_saved_page_has_the_papers_size_and_no_band_at_a_gap(scanned, said, tmp_path):
+    assert "A triangle below the page" in said(answer.show_pages, scanned).text
+    [page] = PdfReader(tmp_path / "out/pages.pdf").pages
+    assert float(page.mediabox.width) == pytest.approx(9 * 72 / 150 * 72, abs=1)
+    assert page.images[0].image.width == 9 * 72
+    assert Image.open(tmp_path / "out/page.png").info["dpi"][0] == pytest.approx(150, abs=0.1)
+
+
+def test_an_unknown_resolution_is_admitted(scanned, said):
+    shown = said(answer.show_pages, with_pieces(scanned, dpi=None))
+    assert "need not be the paper's size" in shown.markdown.replace("\\", "")
+
+
+def test_paper_or_pictures_that_were_not_used_change_the_first_sentence(scanned, said):
+    assert said(answer.state_answer, scanned).text.startswith("The 9 pieces")
+    text = said(answer.state_answer, with_pieces(scanned, unused={"bag.png": 0.25})).text
+    assert text.startswith("Some of the paper is in no piece") and "25% of bag.png" in text
+    text = said(answer.state_answer, with_pieces(scanned, unread=["jones.gif"])).text
+    assert text.startswith("The folder has pictures in a format that is not read")
+
+
+def test_other_files_are_counted_but_not_named(scanned, said):
+    unread = ["jones.txt", "smith.txt", "mr.jones", "jones/"]
+    stated = said(answer.state_answer, with_pieces(scanned, unread=unread))
+    assert stated.text.startswith("The 9 pieces")
+    assert "not read: 2 .txt files, 1 other file, 1 subfolder." in stated.text
+    assert "jones" not in stated.text + str(stated.claims)
+
+
+def test_the_pieces_in_a_row_are_listed_page_by_page(static, said):
+    pages = [replace(static.pages[0], layout=[list(row)]) for row in ("abc", "def", "gh")]
+    claims = said(answer.state_assumptions, replace(static, pages=pages)).claims
+    assert claims["assumed.Pieces in a row.Answer"] == "3, 3, 2"
+
+
+def test_upright_is_obeyed_and_stated(said, tmp_path):
+    pictures = dict(enumerate(STRIPS)) | {3: STRIPS[3][::-1, ::-1]}
+    result = reassembled(pictures, tmp_path, upright=True)
+    assert result.pages[0].turned == []
+    assert "upright, as given" in said(answer.state_assumptions, result).text
+
+
+def test_each_alternative_has_a_correction_that_makes_it_whatever_the_names(said, tmp_path):
+    (folder := tmp_path / "Ann's {scans}").mkdir()
+    names = [f"{k}`|$'{{x}}, 纸" for k in range(10)]
+    result = reassembled(dict(zip(names, STRIPS, strict=True)), folder, join=[(names[2], names[6])])
+    markdown = said(answer.show_choices, result).markdown
+    command, *corrections = re.findall(r"`((?:triptych|-p) .*?)`(?: \||$)", markdown, re.M)
+    assert shlex.split(command) == ["triptych", "run", "shreds/yours", "-p", "folder", folder.name]
+
+    known = parameters(catalogue.read(catalogue.chapter_path("shreds/yours")))
+    seams = [seam for choice in result.choices for seam in (choice.made, *choice.others)]
+    assert len(corrections) == len(seams) > 2
+    for correction, seam in zip(corrections, seams, strict=True):
+        flag, name, value = shlex.split(correction)
+        join = parse_values(known, {name: value})["join"]
+        assert (flag, join) == ("-p", [[names[2], names[6]], [seam.left, seam.right]])
+        read.read_bag(folder, join=list(map(tuple, join)))  # which refuses a contradiction
+    assert len(pd.read_csv(tmp_path / "out/alternatives.csv")) == len(seams)
+
+    rerun = analyse.analyse(read.read_bag(folder, join=list(map(tuple, join))))
+    assert (seam.left, seam.right) in pairwise(rerun.pages[0].layout[0])
+
+
+def test_a_page_with_no_doubt_offers_nothing(scanned, said):
+    assert said(answer.show_choices, replace(scanned, choices=[])).text == ""
+
+
+def test_chads_are_called_chads_and_no_pages_are_claimed(said, tmp_path):
+    page = typeset("english", seed=1, width=480, height=900)
+    strips = np.split(page, 20, axis=1)
+    chads = [s[y : y + 200] for k, s in enumerate(strips) for y in range(k % 3 * 33, 700, 200)]
+    text = said(answer.state_answer, reassembled(dict(enumerate(chads)), tmp_path)).text
+    assert text.startswith("These seem to be chads") and "pages" not in text
+
+
+def test_a_grid_from_two_pages_is_told_so(said, tmp_path):
+    pages = [typeset("english", seed=k, width=480, height=600) for k in (1, 2)]
+    parts = [part for page in pages for part in shred(page, 3, 6, seed=0).pieces.pictures.values()]
+    text = said(answer.state_answer, reassembled(dict(enumerate(parts)), tmp_path)).text
+    assert text.startswith("These pieces seem to be from more than one page")
 
 
 @pytest.mark.parametrize("scored", [True, False])

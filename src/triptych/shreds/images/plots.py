@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.markers import CARETUP
 
 from triptych.report import figure_text
 from triptych.report.style import BLUE, INK, ORANGE, RED
@@ -18,11 +19,12 @@ _MOST_PIXELS = 2000  # along a side, beyond which a picture is thinned for drawi
 def plot_page(ax: Axes, page: Page, *, back: bool = False, names: bool = False) -> None:
     """Draw one face, with doubtful joins in red and a dashed line over rows of undecided face.
 
-    The `names` of strips stand beside the print. Those of a grid cover it, so it is drawn faintly.
+    A triangle points to each gap. The `names` of strips stand beside the print. Those of a grid
+    cover it, so it is drawn faintly.
     """
     layout = page.back if back else page.layout
-    boxes = page.boxes(layout, gaps=True)
-    picture = page.picture(layout, colour=True, gaps=True)
+    boxes = page.boxes(layout)
+    picture = page.picture(layout, colour=True)
     height, width, _ = picture.shape
     step = max(1, max(height, width) // _MOST_PIXELS)
     alpha = 0.15 if names and page.is_grid else 1
@@ -35,6 +37,9 @@ def plot_page(ax: Axes, page: Page, *, back: bool = False, names: bool = False) 
         else:
             line = [box.right, box.right], [box.top, box.bottom]
         ax.plot(*line, color=RED, linewidth=1.6, solid_capstyle="butt")
+    for join in page.gaps:
+        box = boxes[page.pieces.backs[join.right] if back else join.left]
+        ax.plot(box.right, height, marker=CARETUP, color=RED, clip_on=False)
     if names:
         _name_pieces(ax, page, boxes, width, height)
     for row in page.undecided:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from triptych.shreds import chance
 from triptych.shreds.evaluation import layout_accuracy, neighbour_accuracy
+from triptych.shreds.images.alternatives import Choice, find_choices
 from triptych.shreds.images.bag import reassemble_pages
 from triptych.shreds.images.baseline import edge_features
 from triptych.shreds.images.page import Join, Page
 from triptych.shreds.images.pieces import Pieces
+from triptych.shreds.images.plausible import are_chads, is_several_pages
 from triptych.shreds.scoring import cosine_similarity
 from triptych.shreds.strips import Array, Strips
 from triptych.shreds.yours.read import Bag
@@ -24,6 +26,10 @@ class Reassembly:
         The one with most pieces first. Only strips with one face come to more than one.
     doubtful
         The doubtful joins of all pages, the least confident first.
+    choices
+        The best alternatives to those joins; in a large bag, to those of the worst pages.
+    are_chads, is_several_pages
+        Whether the pieces seem to be of a kind that is not reassembled.
     features
         The values down each strip's edges, if the pieces are the strips of one page.
     accuracy
@@ -33,6 +39,9 @@ class Reassembly:
     bag: Bag
     pages: list[Page]
     doubtful: list[Join]
+    choices: list[Choice]
+    are_chads: bool
+    is_several_pages: bool
     features: Strips | None
     accuracy: float | None
 
@@ -77,16 +86,22 @@ def analyse(bag: Bag, *, progress: Callable[[str], object] = str) -> Reassembly:
         bag.pieces,
         pages=bag.n_pages,
         rows=bag.n_rows,
+        upright=bag.upright,
         seed=bag.seed,
         progress=progress,
         **vars(bag.corrections),
     )
     doubtful = [join for page in pages for join in page.doubtful]
     rows = [row for page in pages for row in page.layout]
+    chads = are_chads(pages)
+    progress("Looking for alternatives to the doubtful joins")
     return Reassembly(
         bag=bag,
         pages=pages,
         doubtful=sorted(doubtful, key=lambda join: join.confidence),
+        choices=[] if chads else find_choices(pages, bag.corrections, bag.seed),
+        are_chads=chads,
+        is_several_pages=not chads and is_several_pages(pages[0]),
         features=_upright_features(pages[0]) if len(rows) == 1 else None,
         accuracy=None if bag.truth is None else layout_accuracy(rows, bag.truth),
     )

@@ -1,5 +1,6 @@
 """Step 3: from results to sentences, tables, figures and saved files. No science is done here."""
 
+from triptych.shreds.yours.answer.choices import show_choices
 from triptych.shreds.yours.answer.edge_values import (
     save_order,
     show_order,
@@ -18,6 +19,7 @@ from triptych.shreds.yours.answer.tables import (
 __all__ = [
     "save_order",
     "save_tables",
+    "show_choices",
     "show_order",
     "show_pages",
     "show_sheets",

@@ -6,12 +6,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from triptych.report import panels, progress, save, show_figure
+from triptych.report import panels, progress, save, show_figure, state
+from triptych.report.outputs import PRINT_DPI
 from triptych.shreds.images.page import Page
 from triptych.shreds.images.pieces import Picture
 from triptych.shreds.images.plots import MOST_NAMES, plot_page, plot_sheet
 from triptych.shreds.yours.analyse import Reassembly
 from triptych.shreds.yours.read import Bag
+
+#: A report shows at most so many sheets, and so many pages. Every page is saved.
+MOST_SHEETS = 12
+MOST_PAGES = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,21 +29,39 @@ class _Face:
     suffix: str
     is_back: bool = False
 
-    def picture(self, *, gaps: bool = False) -> Picture:
+    def picture(self) -> Picture:
         layout = self.page.back if self.is_back else self.page.layout
-        return self.page.picture(layout, colour=bool(self.page.pieces.colours), gaps=gaps)
+        return self.page.picture(layout, colour=bool(self.page.pieces.colours))
 
 
 def show_sheets(bag: Bag) -> None:
     """Show what was cut out of each picture of many pieces, if there are such pictures."""
     pieces = bag.pieces
+    marked = {*pieces.touching, *pieces.left_out}
+
+    def is_sound(file_name: str) -> bool:
+        outlines = pieces.sheets[file_name].outlines
+        return file_name not in pieces.unused and marked.isdisjoint(outlines)
+
+    shown = sorted(pieces.sheets, key=is_sound)[:MOST_SHEETS]
+    if len(shown) < len(pieces.sheets):
+        state(
+            "Of the {n_sheets} pictures, {n_sheets_shown} are shown, those with a fault before any"
+            " other. `pieces.csv` says where every piece lay.",
+            n_sheets=len(pieces.sheets),
+            n_sheets_shown=len(shown),
+        )
     for number, (file_name, sheet) in enumerate(pieces.sheets.items(), 1):
+        if file_name not in shown:
+            continue
         figure, ax = _panel_for(sheet.picture)
         plot_sheet(ax, pieces, file_name)
         claim = f"sheet_{number}"
         caption = f"What was cut out of {{{claim}}}, with the number that ends each piece's name."
-        if any(name in sheet.outlines for name in (*pieces.touching, *pieces.left_out)):
+        if not marked.isdisjoint(sheet.outlines):
             caption += " A piece outlined in red seems to touch another, or was left out."
+        if file_name in pieces.unused:
+            caption += " Some of its paper is in no piece."
         show_figure(
             f"sheet-{number}",
             figure,
@@ -51,15 +74,36 @@ def show_sheets(bag: Bag) -> None:
 
 def show_pages(result: Reassembly) -> None:
     """Show each face of each page, and save it at full resolution and in `pages.pdf`."""
+    dpi = result.bag.pieces.dpi
+    if len(result.pages) > MOST_PAGES:
+        state(
+            "The first {n_pages_shown} pages are shown, and all are saved.",
+            n_pages_shown=MOST_PAGES,
+        )
     for_pdf = []
     for face in _faces(result.pages):
         progress(f"Drawing page {face.number} of {len(result.pages)}")
         picture = face.picture()
-        _show_face(face, picture)
+        if face.number <= MOST_PAGES:
+            _show_face(face, picture)
         about = f"{face.title} at full resolution, unmarked."
-        save(f"page{face.suffix}.png", Image.fromarray(picture), about)
-        for_pdf.append(Image.fromarray(face.picture(gaps=True)))
-    save("pages.pdf", for_pdf, "Every page in one file, with any gaps shown.")
+        save(f"page{face.suffix}.png", _at_resolution(picture, dpi), about)
+        for_pdf.append(_at_resolution(picture, dpi))
+    if dpi:
+        size = f"at the paper's true size, since the scans have {dpi:.0f} pixels to an inch."
+    else:
+        size = (
+            f"at {PRINT_DPI} pixels to an inch. That need not be the paper's size, since the"
+            " pictures do not give their resolution."
+        )
+    save("pages.pdf", for_pdf, f"Every page in one file, {size}")
+
+
+def _at_resolution(picture: Picture, dpi: float | None) -> Image.Image:
+    """Return a picture that Pillow will save with this resolution, if one is known."""
+    image = Image.fromarray(picture)
+    image.encoderinfo = {"dpi": (dpi, dpi)} if dpi else {}
+    return image
 
 
 def _faces(pages: list[Page]) -> list[_Face]:
@@ -109,7 +153,7 @@ def _caption(face: _Face, with_names: bool) -> str:
     else:
         sentences.append("No join is doubtful.")
     if face.page.gaps:
-        sentences.append("A grey band stands where a strip may be missing.")
+        sentences.append("A triangle below the page points to where a strip may be missing.")
     if face.page.undecided:
         sentences.append("Everything below a dashed line may belong on the other face.")
     return " ".join(sentences)

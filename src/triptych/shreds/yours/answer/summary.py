@@ -1,8 +1,19 @@
 """The answer with which a report on a reader's pictures opens."""
 
+import mimetypes
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
 from triptych.report import counted, listed, state
 from triptych.shreds.images.page import Page
 from triptych.shreds.yours.analyse import Reassembly
+
+#: Endings of pictures that are not read, among them cameras' raw files.
+OTHER_PICTURES = (
+    *(".avif", ".djvu", ".gif", ".j2k", ".jfif", ".jp2", ".jxl", ".pbm", ".pcx", ".pgm", ".pnm"),
+    *(".ppm", ".psd", ".tga", ".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"),
+)
 
 
 def state_answer(result: Reassembly) -> None:
@@ -20,6 +31,11 @@ def state_answer(result: Reassembly) -> None:
         n_gaps=_count_gaps(result),
         touching=listed(pieces.touching, most=10),
         left_out=listed(pieces.left_out, most=10),
+        unused=listed((f"{share:.0%} of {name}" for name, share in pieces.unused.items()), most=5),
+        empty=listed(pieces.empty, most=5),
+        unread=_word_kinds(pieces.unread),
+        chads=result.are_chads,
+        several_pages=result.is_several_pages,
         n_blank=len(first.blank),
         n_short=_count_short_rows(first),
         n_undecided=len(first.undecided),
@@ -45,7 +61,27 @@ def state_answer(result: Reassembly) -> None:
 def _bad_news(result: Reassembly) -> list[str]:
     """Return the templates that go before the result, because they undo it."""
     is_many = len(result.pages) > 1
+    pieces = result.bag.pieces
     sentences = []
+    if pieces.unused:
+        sentences.append(
+            "**Some of the paper is in no piece, so the result may be incomplete:** {unused}."
+            " Lay every piece apart from the others, and wholly on the sheet."
+        )
+    if any(map(_may_be_picture, pieces.unread)):
+        sentences.append("**The folder has pictures in a format that is not read.**")
+    if result.are_chads:
+        return [
+            "**These seem to be chads from a cross-cut shredder, which are not reassembled.**"
+            " Print runs off their ends, and they make neither whole strips nor a grid.",
+            *sentences,
+        ]
+    if result.is_several_pages:
+        sentences.append(
+            "**These pieces seem to be from more than one page, and only strips are sorted into"
+            " pages.** Together they have the shape or the margins of several. Unless they are from"
+            " one long sheet, give each page's pieces in a run of their own."
+        )
     if _guessed_pages(result):
         which = " page {guessed}" if is_many else ""
         sentences.append(f"**The edges cannot decide{which}, so the order is a guess.**")
@@ -57,6 +93,8 @@ def _bad_news(result: Reassembly) -> list[str]:
 
 def _outcome(result: Reassembly) -> list[str]:
     """Return the templates for what was made, and for its doubtful joins."""
+    if result.are_chads:
+        return ["What is shown of the {pieces} pieces of {whose} is only a guess at neighbours."]
     if len(result.pages) > 1:
         made = "The {pieces} pieces of {whose} were sorted into **{n_pages} pages**"
     else:
@@ -78,7 +116,7 @@ def _cautions(result: Reassembly) -> list[str]:
     pieces = result.bag.pieces
     first = result.pages[0]
     sentences = []
-    if _count_gaps(result):
+    if _count_gaps(result) and not result.are_chads:
         sentences.append("Places where a strip may be missing: {n_gaps}.")
     if _count_short_rows(first):
         sentences.append(
@@ -91,6 +129,10 @@ def _cautions(result: Reassembly) -> list[str]:
         )
     if pieces.left_out:
         sentences.append("**Left out**, as not the size of a piece: {left_out}.")
+    if pieces.empty:
+        sentences.append("Nothing was found on {empty}.")
+    if pieces.unread:
+        sentences.append("Also in the folder, and not read: {unread}.")
     if first.blank:
         sentences.append("Blank strips, which could go anywhere and were set aside: {n_blank}.")
     if first.undecided:
@@ -99,6 +141,23 @@ def _cautions(result: Reassembly) -> list[str]:
             " across each dashed line, and where the text does not carry on, `flip` the rows below."
         )
     return sentences
+
+
+def _word_kinds(names: Sequence[str]) -> str:
+    """Count files by their type. Their names, and an unknown ending, may be private."""
+    kinds = Counter(map(_kind, names))
+    return listed(counted(count, kind) for kind, count in sorted(kinds.items()))
+
+
+def _kind(name: str) -> str:
+    if name.endswith("/"):
+        return "subfolder"
+    is_known = _may_be_picture(name) or mimetypes.guess_type(name)[0]
+    return f"{Path(name).suffix.lower()} file" if is_known else "other file"
+
+
+def _may_be_picture(name: str) -> bool:
+    return not name.endswith("/") and Path(name).suffix.lower() in OTHER_PICTURES
 
 
 def _guessed_pages(result: Reassembly) -> list[int]:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from triptych.report import listed, save, state, state_table
 from triptych.shreds.images.page import Page
+from triptych.shreds.images.pieces import Pieces
 from triptych.shreds.yours.analyse import Reassembly
 from triptych.shreds.yours.read import Bag
 from triptych.shreds.yours.read.edge_values import strips_table
@@ -21,12 +22,13 @@ def state_assumptions(result: Reassembly) -> None:
         "Pages": _word_count(len(pages), given=bag.n_pages),
         "Faces": "two, paired by name" if bag.pieces.backs else "one",
         "Rows": _word_count(len(first.layout), given=bag.n_rows),
-        "Pieces in a row": listed(sorted({len(row) for page in pages for row in page.layout})),
+        "Pieces in a row": _word_row_lengths(pages),
         "Cut out of a background": "yes" if bag.pieces.cut_out else "no",
         "Blank strips set aside": listed(first.blank),
         "Turned upside down": listed(name for page in pages for name in page.turned),
-        "The page's way up": _word_way_up(pages),
+        "The page's way up": "upright, as given" if bag.upright else _word_way_up(pages),
     }
+    answers["Pixels to an inch"] = f"{bag.pieces.dpi:.0f}" if bag.pieces.dpi else "not in the files"
     if bag.pieces.backs:
         answers["Rows whose face is undecided"] = listed(
             f"row {row + 1} (with {first.layout[row][0]})" for row in first.undecided
@@ -37,6 +39,14 @@ def state_assumptions(result: Reassembly) -> None:
 
 def _word_count(count: int, *, given: int | None) -> str:
     return f"{count}, as given" if given else f"{count}, worked out"
+
+
+def _word_row_lengths(pages: list[Page]) -> str:
+    """Return the length of each page's row, or of each row of a grid whose rows differ."""
+    lengths = [len(row) for page in pages for row in page.layout]
+    if len(pages) == 1 and len(set(lengths)) == 1:
+        return str(lengths[0])
+    return listed(lengths)
 
 
 def _word_way_up(pages: list[Page]) -> str:
@@ -68,13 +78,17 @@ def state_corrections(bag: Bag) -> None:
 
 
 def save_tables(result: Reassembly) -> None:
-    """Save `layout.csv`, `joins.csv` and, for one page of strips, `features.csv`."""
+    """Save `layout.csv`, `joins.csv` and, where they apply, `pieces.csv` and `features.csv`."""
     line = "page" if len(result.pages) > 1 else "row of the page"
     about = f"A line of names for each {line}, with no header."
     save("layout.csv", _layout_table(result.pages), about, header=False)
 
     about = "Every join, with its confidence, and whether it seems to span a gap."
     save("joins.csv", _joins_table(result.pages), about)
+
+    if result.bag.pieces.sources:
+        about = "Where each piece lay: its picture, and its centre in pixels from the top left."
+        save("pieces.csv", _sources_table(result.bag.pieces), about)
 
     if result.features is not None:
         about = (
@@ -90,6 +104,13 @@ def _layout_table(pages: list[Page]) -> pd.DataFrame:
     width = max(page.n_columns for page in pages)
     rows = [row for page in pages for row in page.layout]
     return pd.DataFrame([row + [""] * (width - len(row)) for row in rows])
+
+
+def _sources_table(pieces: Pieces) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"piece": name, "file": file, "x": round(x), "y": round(y), "used": name in pieces.pictures}
+        for name, (file, x, y) in pieces.sources.items()
+    )
 
 
 def _joins_table(pages: list[Page]) -> pd.DataFrame:

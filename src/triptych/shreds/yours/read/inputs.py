@@ -24,6 +24,8 @@ class Bag:
         What a report calls them: the name of their file or folder, and never its path.
     n_pages, n_rows
         As the reader gave them, or None if they are to be worked out.
+    upright
+        Whether the reader says that no piece is upside down.
     truth
         Each page's strips in their true order, which is known only for the book's sample.
     """
@@ -32,6 +34,7 @@ class Bag:
     pieces: Pieces
     n_pages: int | None
     n_rows: int | None
+    upright: bool
     corrections: Corrections
     seed: int
     truth: Layout | None
@@ -42,6 +45,7 @@ def read_bag(
     *,
     pages: int | None = None,
     rows: int | None = None,
+    upright: bool = False,
     join: Sequence[Pair] = (),
     split: Sequence[Pair] = (),
     above: Sequence[Pair] = (),
@@ -69,6 +73,7 @@ def read_bag(
         pieces=pieces,
         n_pages=pages,
         n_rows=rows,
+        upright=upright,
         corrections=corrections,
         seed=seed,
         truth=truth,

@@ -203,13 +203,13 @@ def _find_edge(
     if np.isfinite(faint + clean).mean() < 0.05:
         return _Edge(places=rough + inward, doubt=np.zeros(len(rough)))
     # Black ink is nearer to the background than paper is. It reaches a faint level at the edge,
-    # but half-way only beyond the ink.
+    # but that of clean paper only beyond the ink.
     blur = np.nanmedian(half - faint)
-    is_inked = ~(half - faint < 1.5 * blur + 0.2)
+    is_inked = ~(clean - faint < 1.3 * np.nanmedian(clean - faint) + 0.1)
     depth = np.where(is_inked, faint + blur, half) + max(0.5, np.nanmedian(clean - half))
     # Where another piece touches this one, no background shows, and the rough edge must serve.
     places = np.where(np.isfinite(depth), start + inward * depth, rough + inward)
-    return _Edge(places=places, doubt=ndimage.maximum_filter1d(is_inked * (1 + 2 * blur), 5))
+    return _Edge(places=places, doubt=ndimage.maximum_filter1d(is_inked * (1 + 2 * blur), 9))
 
 
 def _past_print(edge: _Edge, inward: int, width: float, hides_print: bool) -> Array:

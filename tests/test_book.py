@@ -102,6 +102,7 @@ def test_conda_and_pip_ask_for_the_same_versions():
     conda = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
     listed = {x.replace("-base", "") for x in conda if isinstance(x, str)}
     only_pip = ("imbalanced", "noto-cjk", "sphinx-mathjax", "ortools", "python-calamine")
+    only_pip += ("pi-heif", "pypdfium2")
     assert re.fullmatch(r"python=3\.\d+", conda[0])  # the only form that Binder reads
     assert {x.replace("==", "=") for x in pip if not x.startswith(only_pip)} <= listed
 

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from triptych.shreds.images.background import PAPER_SHARE, Background, Levels
+from triptych.shreds.images.background import MARK, PAPER_SHARE, Background, Levels
 from triptych.shreds.images.masks import Mask, eroded
 from triptych.shreds.images.perspective import seen_in
 from triptych.shreds.images.pieces import Cut, Picture, from_both_edges, to_grey
@@ -203,13 +203,23 @@ def _find_edge(
     if np.isfinite(faint + clean).mean() < 0.05:
         return _Edge(places=rough + inward, doubt=np.zeros(len(rough)))
     # Black ink is nearer to the background than paper is. It reaches a faint level at the edge,
-    # but that of clean paper only beyond the ink.
+    # but half-way only beyond the ink.
     blur = np.nanmedian(half - faint)
-    is_inked = ~(clean - faint < 1.3 * np.nanmedian(clean - faint) + 0.1)
+    is_inked = _bears_print(band, upright.ground, distances / paper.clip(1)[:, None])
+    is_inked |= np.isnan(half)
     depth = np.where(is_inked, faint + blur, half) + max(0.5, np.nanmedian(clean - half))
     # Where another piece touches this one, no background shows, and the rough edge must serve.
     places = np.where(np.isfinite(depth), start + inward * depth, rough + inward)
-    return _Edge(places=places, doubt=ndimage.maximum_filter1d(is_inked * (1 + 2 * blur), 9))
+    return _Edge(places=places, doubt=ndimage.maximum_filter1d(is_inked * (1 + 2 * blur), 5))
+
+
+def _bears_print(band: Picture, ground: Picture, shares: Levels) -> Mask:
+    """Return the rows with a pixel that is darker than its blend of paper and background."""
+    greys = to_grey(band)
+    paper = np.quantile(greys[:, -1], 0.75)
+    behind = to_grey(ground[:, None]).astype(np.float32)
+    blend = behind + shares.clip(max=1) * (paper - behind)
+    return np.count_nonzero((shares > PAPER_SHARE) & (greys < blend - MARK), axis=1) > 0
 
 
 def _past_print(edge: _Edge, inward: int, width: float, hides_print: bool) -> Array:

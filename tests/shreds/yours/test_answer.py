@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+from triptych import ROOT
 from triptych.report import show
 from triptych.report.claims import Statement
 from triptych.report.outputs import FOLDER_VARIABLE
@@ -200,6 +201,14 @@ def test_chads_are_called_chads_and_no_pages_are_claimed(said, tmp_path):
     chads = [s[y : y + 200] for k, s in enumerate(strips) for y in range(k % 3 * 33, 700, 200)]
     text = said(answer.state_answer, reassembled(dict(enumerate(chads)), tmp_path)).text
     assert text.startswith("These seem to be chads") and "pages" not in text
+
+
+def test_a_scan_of_chads_with_wide_spaces_between_the_lines_is_told_so(said):
+    scan = ROOT.parent / "shared/cases/sheets/staggered.jpg"
+    if not scan.exists():
+        pytest.skip("the outside data is absent")
+    result = analyse.analyse(read.read_bag(scan))
+    assert said(answer.state_answer, result).text.startswith("These seem to be chads")
 
 
 def test_a_grid_from_two_pages_is_told_so(said, tmp_path):

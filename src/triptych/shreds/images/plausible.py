@@ -12,7 +12,7 @@ from triptych.shreds.images.pieces import LONG, Grey
 #: A piece this many times as long as wide runs the length of its page.
 WHOLE_STRIP = 24
 #: Pieces were cut across if print runs off an end of more than this share. A strip ends in margins.
-CUT_ENDS = 0.3
+CUT_ENDS = 0.12
 #: Print leaves space between its lines. More rows than this are inked only in a photograph.
 MOST_INKED = 0.8
 #: No common paper has sides in a greater ratio. Legal paper's is 1.65.

@@ -46,7 +46,7 @@ def test_an_upright_strip_is_cut_out_in_its_own_colours(read):
     for found, strip in zip(
         read(lay_out(tinted, BLUE, seed=0)).colours.values(), tinted, strict=True
     ):
-        assert np.mean(found[:, 2:-2] == strip[2:-2, 2:-2]) > 0.995
+        assert np.mean(found[:, 4:-4] == strip[2:-2, 4:-4]) > 0.995
 
 
 def test_uneven_light_dust_and_a_sheet_lying_on_its_side_change_nothing(read):

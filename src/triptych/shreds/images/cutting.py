@@ -17,6 +17,7 @@ from triptych.shreds.strips import Array
 CLEAN = 0.8  # A piece begins where this share of a pixel is paper.
 FINE = 80  # pixels across a piece, from which it can be turned without interpolation
 LOOKALIKE = 0.002  # the share of a piece in the background's colour that makes its notches suspect
+FRINGE = 4  # the most columns at each side that a ragged edge leaves tinted
 END = 2  # rows at each end, which are mixed with the background
 
 
@@ -291,13 +292,13 @@ def _tidy_ends(
 
 
 def _remove_fringe(piece: Picture) -> None:
-    """Take the background's tint and shade out of the two outer columns at each side, in place."""
-    if piece.shape[1] < 8:
-        return
-    for outer, inner in (0, 2), (1, 2), (-1, -3), (-2, -3):
+    """Take the background's tint and shade out of the outer columns at each side, in place."""
+    depth = min(FRINGE, piece.shape[1] // 10)
+    for outer in range(-depth, depth):
+        inner = depth if outer >= 0 else -depth - 1
         own = to_grey(piece[:, [outer]])[:, 0].astype(np.float32)
         within = to_grey(piece[:, [inner]])[:, 0].astype(np.float32)
         ratio = (np.quantile(within, 0.7) + 1) / (np.quantile(own, 0.7) + 1)
-        gain = np.clip(ratio, CLEAN, 1 / CLEAN)
+        gain = np.clip(ratio, CLEAN, 1 / CLEAN) if -2 <= outer < 2 else 1  # where blur reaches
         tint = piece[:, inner] - within[:, None]
         piece[:, outer] = (gain * own[:, None] + tint).round().clip(0, 255)

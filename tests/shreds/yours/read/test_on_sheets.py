@@ -275,8 +275,8 @@ def test_a_phones_heic_is_read_and_so_is_a_pdf_beside_a_jpeg():
 def test_real_scans_give_the_strips_of_their_truth_table(name, n_strips):
     pieces = read_pieces(shared(f"data/shreds/cdip/{name}"))
     assert (len(pieces), pieces.left_out, pieces.unused, pieces.dpi) == (n_strips, [], {}, 300)
-    rims = np.concatenate([piece[:, [0, -1]] for piece in pieces.colours.values()]).astype(int)
-    assert np.mean(rims[..., 0] - rims[..., 2] > 50) < 0.035  # of the sheet's orange
+    rims = np.concatenate([piece[:, np.r_[-6:6]] for piece in pieces.colours.values()]).astype(int)
+    assert np.mean(rims[..., 0] - rims[..., 2] > 50) < 0.02  # of the sheet's orange
     with shared(f"data/shreds/cdip/{name}.truth.csv").open() as file:
         for join in csv.DictReader(file):
             places = [x for file, x, _ in pieces.sources.values() if file == join["left_file"]]

@@ -14,6 +14,7 @@ dependencies:
   - jax>=0.6,<1
   - joblib>=1.4,<2
   - jupyter-book>=1.0.4,<2
+  - jupyter-server>=2.15,<3
   - liac-arff>=2.5,<3
   - matplotlib-base>=3.11,<4
   - nbformat>=5.10,<6

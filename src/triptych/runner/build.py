@@ -43,6 +43,7 @@ _FAILED = 1
 #: It exits with this plus the error's number, if the system refused it something.
 _SYSTEM = 100
 _PROGRAM = f"""
+import triptych.runner._lean
 import json, sys, jupyter_book.sphinx, myst_nb.sphinx_ext, sphinx_book_theme
 from jupyter_book.cli.main import main
 try:

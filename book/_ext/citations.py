@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 
 import yaml
 
@@ -29,9 +30,22 @@ def _references(markdown: str) -> list[str]:
     return re.findall(r"^- (.+)", section, re.MULTILINE)
 
 
+def _citation() -> Any:
+    return yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
+
+
+def reference() -> str:
+    """Return `CITATION.cff` as a line of Markdown for a list of references."""
+    citation = _citation()
+    authors = " and ".join(_bibtex_name(author).strip("{}") for author in citation["authors"])
+    year = str(citation["date-released"])[:4]
+    doi = f", doi:{citation['doi']}" if "doi" in citation else ""
+    return f"{authors} ({year}). *{citation['title']}*, version {__version__}{doi}"
+
+
 def bibtex() -> str:
     """Return `CITATION.cff` as a BibTeX entry."""
-    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
+    citation = _citation()
     fields = {
         "title": citation["title"],
         "author": " and ".join(map(_bibtex_name, citation["authors"])),

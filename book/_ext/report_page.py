@@ -15,8 +15,10 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from _ext.chapter import answer_box, body_cells, footer_cell
+from _ext.citations import reference
 from _ext.controls import fold
 from _ext.markup import anchor, figure_cell
+from triptych import __version__
 from triptych.report.claims import Statement, counted, escape, markdown_table
 from triptych.runner import catalogue
 from triptych.runner.answer import agreement, answer, summary
@@ -38,8 +40,31 @@ def typeset(chapter: str, rerun: NotebookNode) -> NotebookNode:
     _unlink([*top, *body])
     note = _WHERE_FILES_ARE if rerun.metadata.triptych["inputs"] else ""
     footer = footer_cell(chapter, rerun, file=_notebook_file(chapter), note=note)
-    rerun.cells = [*top, *fold([*body, footer])]
+    rerun.cells = [*top, *fold([*body, footer]), _citing(chapter, rerun)]
     return rerun
+
+
+def _citing(chapter: str, rerun: NotebookNode) -> NotebookNode:
+    """Return the last section: how to cite this run, and how anyone can check it."""
+    known = parameters(rerun)
+    stored = rerun.metadata.triptych
+    source = f"{reference()}, chapter `{chapter}`"
+    changed = ", ".join(
+        f"`{name}` {escape(as_argument(value))}" for name, value in stored["parameters"].items()
+    )
+    files = [name for name, value in stored["parameters"].items() if known[name].path_texts(value)]
+    command = " ".join(["triptych verify .", *(f"-p {name} PATH" for name in files)])
+    advice = (
+        " Your files are not in this folder, so pass them on too. `PATH` says where each now is,"
+        " and its checksum must be the recorded one."
+    )
+    return new_markdown_cell(
+        "## Cite and check this run\n\n"
+        f"> {source}, rerun with {changed or 'the default values'}.\n\n"
+        f"Keep this folder with your work. Anyone who has Triptych {__version__} can recompute"
+        f" every result in `{RESULTS}`, with this command in the folder.{advice if files else ''}"
+        f"\n\n```bash\n{command}\n```"
+    )
 
 
 def _notebook_file(chapter: str) -> str:

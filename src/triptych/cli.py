@@ -14,15 +14,17 @@ from rich.table import Column, Table
 
 from triptych import ROOT, ChapterError, InputError, __version__
 from triptych.report.claims import Claim, listed
-from triptych.runner import catalogue
+from triptych.runner import _lean, catalogue  # noqa: F401
 from triptych.runner.parameters import as_argument, parameters, read_values
 from triptych.runner.progress import progress
+from triptych.runner.results import RESULTS
 
 if TYPE_CHECKING:
-    from triptych.runner.verify import Verdict
+    from triptych.runner.check import Verdict
 
 #: How many of the files that a run ignored are named in the terminal.
 _MOST_NAMED = 20
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -160,21 +162,35 @@ def sweep(
 
 
 @triptych.command()
-@click.argument("chapters", nargs=-1, metavar="[CHAPTER]...")
+@click.argument("targets", nargs=-1, metavar="[CHAPTER | RUN_FOLDER]...")
+@click.option(
+    "-p", "pairs", nargs=2, multiple=True, metavar="NAME PATH", help="Say where a run's file is."
+)
 @click.option("--baseline", is_flag=True, help="Use one thread and baseline processor features.")
-def verify(chapters: tuple[str, ...], baseline: bool) -> None:
-    """Recompute chapters, and compare every claim with the book's."""
-    paths = _paths(chapters)
-    from triptych.runner.verify import verify
+def verify(targets: tuple[str, ...], pairs: list[tuple[str, str]], baseline: bool) -> None:
+    """Recompute chapters or runs, and compare every claim with the stored one."""
+    _once_each(pairs)
+    folders = [target for target in targets if _is_run_folder(target)]
+    chapters = tuple(target for target in targets if target not in folders)
+    paths = _paths(chapters) if chapters or not folders else []
+    if pairs and not folders:
+        raise InputError("-p says where a run's file now is, so give that run's folder.")
+    from triptych.runner.recheck import recheck
+    from triptych.runner.verify import baseline_environment, verify
 
+    variables = baseline_environment() if baseline else {}
     with progress() as step:
-        verdicts = verify(paths, step, baseline=baseline)
+        verdicts = {name: recheck(Path(name), dict(pairs), step, variables) for name in folders}
+        if paths:
+            verdicts |= verify(paths, step, baseline=baseline)
     for name, verdict in verdicts.items():
-        _print_claims(name, verdict)
+        if verdict.comparisons:
+            _print_claims(name, verdict)
     click.echo()
     for name, verdict in verdicts.items():
         outcome = "FAILS" if verdict.problems else f"all {len(verdict.comparisons)} claims hold"
-        click.echo("\n  ".join([f"{name}: {outcome} ({verdict.seconds:.0f} s)", *verdict.problems]))
+        lines = [f"{name}: {outcome} ({verdict.seconds:.0f} s)", *verdict.problems, *verdict.notes]
+        click.echo(_printable("\n  ".join(lines)))
     if any(verdict.problems for verdict in verdicts.values()):
         sys.exit(1)
 
@@ -261,6 +277,18 @@ def _print_claims(chapter: str, verdict: "Verdict") -> None:
         click.echo(f"{unlisted} claims in tables and sliders are unchanged, or are timings.")
 
 
+def _is_run_folder(target: str) -> bool:
+    """Tell a folder from a chapter's name. A run may have been saved under such a name."""
+    if (Path(target) / RESULTS).is_file():
+        return True
+    return Path(target).is_dir() and target not in catalogue.chapter_names()
+
+
+def _printable(text: str) -> str:
+    """Drop the control characters, which someone's record may hold and a terminal would obey."""
+    return _CONTROL.sub("", text)
+
+
 def _paths(chapters: tuple[str, ...]) -> list[Path]:
     return list(dict.fromkeys(map(catalogue.chapter_path, chapters or catalogue.chapter_names())))
 
@@ -270,7 +298,7 @@ def _table(*headings: str) -> Table:
 
 
 def _value(claim: Claim) -> str:
-    return f"{claim.value:.8g}" if isinstance(claim.value, float) else str(claim.value)
+    return f"{claim.value:.8g}" if isinstance(claim.value, float) else _printable(str(claim.value))
 
 
 def _with_notes(message: str, error: BaseException) -> str:
@@ -278,5 +306,5 @@ def _with_notes(message: str, error: BaseException) -> str:
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(message, err=True)
+    click.echo(_printable(message), err=True)
     sys.exit(status)

@@ -69,6 +69,7 @@ if fault == "silence":
     state = lambda *words, **values: None
 if table:
     warnings.warn("Take care.")
+    state("The table is {file}.", file=Path(table).name)
 """
 GENERATED = """
 if fault != "silence":
@@ -137,7 +138,7 @@ def toy(tmp_path_factory):
     checkout = Checkout(root := tmp_path_factory.mktemp("checkout"))
     for folder in ("src", "book/_static", "book/_templates", "book/_ext"):
         shutil.copytree(ROOT / folder, root / folder)
-    for file in ("_config.yml", "pyproject.toml"):
+    for file in ("_config.yml", "CITATION.cff", "pyproject.toml"):
         shutil.copy(ROOT / file, root)
     (root / "_toc.yml").write_text("parts: [{caption: A, chapters: [{file: notebooks/demo/toy}]}]")
     cells = [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -36,6 +36,17 @@ class Comparison:
     @property
     def holds(self) -> bool:
         return self.stated.agrees_with(self.new)
+
+
+@dataclass
+class Verdict:
+    """What recomputing a chapter, or someone's rerun of it, found. It holds with no problem."""
+
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    #: What a reader should know, whether or not it holds.
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0.0
 
 
 def typed_results(markdown: str) -> list[str]:
@@ -125,7 +136,7 @@ def compare_statements(
             for name, claim in old.claims.items()
             if name in now.claims
         ]
-    problems += [_drift(comparison) for comparison in comparisons if not comparison.holds]
+    problems += [drift(comparison) for comparison in comparisons if not comparison.holds]
     return comparisons, problems
 
 
@@ -137,7 +148,8 @@ def _have_same_wording(one: Statement, other: Statement) -> bool:
     )
 
 
-def _drift(comparison: Comparison) -> str:
+def drift(comparison: Comparison) -> str:
+    """Return how a claim has moved, in words."""
     tolerance = min(comparison.stated.tolerance, comparison.new.tolerance)
     return (
         f"{comparison.name} is stated as {comparison.stated.value!r} and is now"

@@ -58,12 +58,19 @@ class Settings:
                 settings.shown[name] = texts if isinstance(values[name], list) else texts[0]
         return settings
 
+    @classmethod
+    def of_path(cls, path: Path, recorded_as: Path, suffixes: Sequence[str]) -> Self:
+        """Take the checksum of one file, or those of the files in one folder."""
+        settings = cls.of({}, {})
+        settings._add(path, recorded_as, suffixes)
+        return settings
+
     def _add(self, path: Path, recorded_as: Path, suffixes: Sequence[str]) -> None:
         """Note a file, or each thing in a folder."""
         self.paths[str(path)] = str(recorded_as)
         entries = sorted(path.iterdir()) if path.is_dir() else [path]
         for entry in entries:
-            if entry != path and not _is_read(entry, suffixes):
+            if entry != path and not (has_read_name(entry, suffixes) and entry.is_file()):
                 self.ignored[str(entry)] = _type_of(entry)
                 continue
             recorded = (recorded_as / entry.relative_to(path)).as_posix()
@@ -128,9 +135,9 @@ def _endings(path: Path) -> list[Path]:
     return [Path(*parts[start:]) for start in reversed(range(len(parts)))]
 
 
-def _is_read(entry: Path, suffixes: Sequence[str]) -> bool:
-    """Return whether a chapter reads this entry of a folder; no `suffixes` means any type."""
-    if entry.name.startswith(".") or not entry.is_file():
+def has_read_name(entry: Path, suffixes: Sequence[str]) -> bool:
+    """Return whether a chapter reads a folder's file of this name; no `suffixes` means any type."""
+    if entry.name.startswith("."):
         return False
     return not suffixes or entry.suffix.lower() in suffixes
 

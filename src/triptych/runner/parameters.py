@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -26,6 +26,7 @@ _NOUNS = {
     "number": "a number",
     "string": "text",
 }
+_PATHS = ("file-path", "directory-path", "path")
 
 _RANGE = re.compile(r"\s*(?P<first>\d{1,18})\.\.(?P<last>\d{1,18})\s*")  # 0..9
 _QUOTED_OR_LIST_ITEM = re.compile(r"""(^|,)\s*["'\[]""")
@@ -51,7 +52,12 @@ class Parameter:
     @property
     def suffixes(self) -> list[str]:
         """The types of file that the chapter reads in a folder, if `holding` names any."""
-        return _suffixes(self.adapter.json_schema())
+        parts = _parts(self.adapter.json_schema())
+        return [suffix for part in parts for suffix in part.get("suffixes", ())]
+
+    @property
+    def takes_paths(self) -> bool:
+        return any(part.get("format") in _PATHS for part in _parts(self.adapter.json_schema()))
 
     def is_default(self, value: Any) -> bool:
         default = self.adapter.dump_python(self.default, mode="json", warnings=False)
@@ -64,8 +70,27 @@ class Parameter:
             shaped = _shape(given, self.adapter.json_schema())
             value = self.adapter.validate_python(shaped)
         except (ValidationError, yaml.YAMLError):
-            raise InputError(f"{self.name} must be {self.allowed}; {given!r} is not.") from None
+            raise self._refusal(given) from None
         return self.adapter.dump_python(value, mode="json")
+
+    def path_texts(self, given: Any) -> list[str]:
+        """Return the paths that `given` names, as they are spelt, without looking for them."""
+        if not self.takes_paths:
+            return []
+        check_text(str(given))
+        try:
+            shaped = _shape(given, self.adapter.json_schema())
+        except yaml.YAMLError:
+            raise self._refusal(given) from None
+        if shaped is None:
+            return []
+        texts = shaped if isinstance(shaped, list) else [shaped]
+        if not all(isinstance(text, str) and "\0" not in text for text in texts):
+            raise self._refusal(given)
+        return texts
+
+    def _refusal(self, given: Any) -> InputError:
+        return InputError(f"{self.name} must be {self.allowed}; {given!r} is not.")
 
     def split(self, text: str) -> Sequence[Any]:
         """Return the values that `--vary` lists: `a,b`, `0..9`, or YAML items if any is a list."""
@@ -106,14 +131,27 @@ def parameters(notebook: NotebookNode) -> dict[str, Parameter]:
     the type holds a call, a quotation mark or `|`, or if the help holds `=`. So the types get
     plain names in a cell of their own, tagged `ranges`.
     """
-    cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
-    if len(cells) != 1:
-        raise ValueError(f"A chapter has one cell tagged 'parameters', not {len(cells)}.")
-    source = cells[0].source
+    source = _parameters_source(notebook)
     types: dict[str, Any] = {}
     exec("\n".join(cell.source for cell in notebook.cells if has_tag(cell, "ranges")), types)
     found = [_read_parameter(node, source, types) for node in ast.parse(source).body]
     return {parameter.name: parameter for parameter in found}
+
+
+def declared_defaults(notebook: NotebookNode) -> dict[str, Any]:
+    """Return each parameter's default. This runs none of the notebook, so it may be anyone's."""
+    return {
+        ast.unparse(node.target): ast.literal_eval(node.value)
+        for node in ast.parse(_parameters_source(notebook)).body
+        if isinstance(node, ast.AnnAssign) and node.value
+    }
+
+
+def _parameters_source(notebook: NotebookNode) -> str:
+    cells = [cell for cell in notebook.cells if has_tag(cell, "parameters")]
+    if len(cells) != 1:
+        raise ValueError(f"A chapter has one cell tagged 'parameters', not {len(cells)}.")
+    return str(cells[0].source)
 
 
 def _read_parameter(node: ast.stmt, source: str, types: dict[str, Any]) -> Parameter:
@@ -174,13 +212,13 @@ def _options(schema: Schema) -> dict[str, Schema]:
     return {option.get("type"): option for option in schema.get("anyOf", [schema])}
 
 
-def _suffixes(schema: Schema) -> list[str]:
-    found = list(schema.get("suffixes", ()))
+def _parts(schema: Schema) -> Iterator[Schema]:
+    """Yield a schema, its alternatives and its items, and theirs."""
+    yield schema
     for option in schema.get("anyOf", ()):
-        found += _suffixes(option)
+        yield from _parts(option)
     if "items" in schema:
-        found += _suffixes(schema["items"])
-    return found
+        yield from _parts(schema["items"])
 
 
 def _shape(given: Any, schema: Schema) -> Any:

@@ -6,13 +6,45 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from triptych import InputError
+from triptych.report.claims import Value
 from triptych.runner import catalogue
 from triptych.runner.inputs import Settings
 from triptych.runner.parameters import parameters
 
 RESULTS = "results.json"
 RESULTS_FORMAT = 1
+
+
+class Record(BaseModel):
+    """A `results.json`, read back. Every release so far has written these keys."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
+
+    format: int
+    chapter: str
+    parameters: dict[str, Any]
+    claims: dict[str, Value]
+    versions: dict[str, str]
+    inputs: dict[str, str]
+
+
+def read_record(folder: Path) -> Record:
+    """Return the record in a run's folder, or say why it has none that can be used."""
+    path = folder / RESULTS
+    if not path.is_file():
+        raise InputError(f"{folder} has no {RESULTS}, so it is not the folder of a finished run.")
+    try:
+        found = Record.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"{key}: " for key in first["loc"][:2])
+        raise InputError(f"{path} is not the record of a run. {where}{first['msg']}.") from None
+    if found.format != RESULTS_FORMAT:
+        raise InputError(f"{path} is in format {found.format}. Install the version that wrote it.")
+    return found
 
 
 def record(chapter: str, executed: NotebookNode, settings: Settings) -> dict[str, Any]:

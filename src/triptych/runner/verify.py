@@ -19,7 +19,7 @@ from rich.text import Text
 from triptych import ChapterError
 from triptych.cores import ONE_THREAD, count_cores
 from triptych.runner.catalogue import chapter_name
-from triptych.runner.check import Comparison
+from triptych.runner.check import Verdict
 from triptych.runner.kernel import NO_TIME_LIMIT
 from triptych.runner.progress import Step
 
@@ -39,15 +39,6 @@ _PYTEST_OPTIONS = (
     "--nbval-current-env",
     f"--nbval-kernel-startup-timeout={NO_TIME_LIMIT}",
 )
-
-
-@dataclass
-class Verdict:
-    """What recomputing one chapter found. It holds if there is no problem."""
-
-    comparisons: dict[str, Comparison] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    seconds: float = 0.0
 
 
 def baseline_environment() -> dict[str, str]:

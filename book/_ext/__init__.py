@@ -30,7 +30,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("build-finished", pdf.print_book)
     logging.getLogger("sphinx").addHandler(_StopOnSystemError(logging.WARNING))
     app.add_css_file("book.css")
+    app.add_css_file("form.css")
     app.add_js_file("book.js", loading_method="defer")
+    app.add_js_file("form.js", loading_method="defer")
     app.add_search_language(chinese.EnglishAndChinese)
     return {"version": __version__, "parallel_read_safe": True}
 

@@ -12,12 +12,13 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from _ext.controls import fold, slider
+from _ext.form import form
 from _ext.markup import anchor, directive, figure_cell, unbroken, version_list
 from triptych import __version__
-from triptych.report.claims import Statement, escape, markdown_table
+from triptych.report.claims import Statement
 from triptych.runner.answer import answer
 from triptych.runner.catalogue import has_tag, statements
-from triptych.runner.parameters import as_argument, parameters
+from triptych.runner.parameters import as_argument
 
 _NOT_SHOWN = ("answer", "ranges", "injected-parameters")
 
@@ -48,7 +49,7 @@ def body_cells(
         if cell.id in left_out or any(has_tag(cell, tag) for tag in _NOT_SHOWN):
             continue
         if has_tag(cell, "parameters"):
-            yield new_markdown_cell(_parameter_table(chapter, notebook))
+            yield new_markdown_cell(form(chapter, notebook))
         else:
             yield cell
             yield from shown
@@ -82,20 +83,6 @@ def _lift_statements(cell: NotebookNode, labels: Iterator[str]) -> Iterator[Note
             tags = []  # The cell's first sentence is its conclusion.
 
 
-def _parameter_table(chapter: str, notebook: NotebookNode) -> str:
-    values = notebook.metadata.triptych.get("parameters", {})
-    rows = [
-        [
-            f"`{p.name}`",
-            escape(as_argument(values.get(p.name, p.default))),
-            f"{p.help} <small>Allowed: {p.allowed}.</small>",
-        ]
-        for p in parameters(notebook).values()
-    ]
-    table = markdown_table(["Parameter", "Value", "Meaning"], rows)
-    return f"({anchor(chapter, 'parameters')})=\n:::{{div}} parameters\n{table}\n:::"
-
-
 def footer_cell(chapter: str, notebook: NotebookNode, *, file: str, note: str = "") -> NotebookNode:
     """Return the rerun command with any `note`, a link to the notebook's `file`, and versions."""
     stored = notebook.metadata.triptych
@@ -103,11 +90,8 @@ def footer_cell(chapter: str, notebook: NotebookNode, *, file: str, note: str = 
     options = [word for name, value in values.items() for word in ("-p", name, as_argument(value))]
     command = shlex.join(["triptych", "run", chapter, *options])
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
-    link = f"[parameter](#{anchor(chapter, 'parameters')})"
-    if values:
-        advice = f"Edit a value in it, or add `-p NAME VALUE` to set another {link}."
-    else:
-        advice = f"Add `-p NAME VALUE` to set a {link}."
+    link = f"[form](#{anchor(chapter, 'parameters')})"
+    advice = f"To set a parameter, use the {link}, or add `-p NAME VALUE`."
     if note:
         advice += f" {note}"
     download = f'<a class="notebook" href="{file}" download>download the notebook</a>'

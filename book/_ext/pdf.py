@@ -42,7 +42,7 @@ def print_book(app: Sphinx, error: Exception | None) -> None:
     html = (site / "book" / "index.html").read_text(encoding="utf-8")
     book: Any = BeautifulSoup(_link_within(html), "html.parser")
     _set_chapters(book)
-    for folded in book.select("details.fold"):
+    for folded in book.select("details.fold, .parameters details"):
         folded["open"] = ""
 
     # The browser cannot look up a link's page, so a first printing finds the numbers.

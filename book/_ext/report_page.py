@@ -143,8 +143,8 @@ def _values(chapter: str, rerun: NotebookNode) -> str:
         blocks.append(f"Also in your folder, and not read: {counts}.")
     defaults = f"Left at their defaults: {rest}. " if rest else ""
     blocks.append(
-        f"{defaults}[Parameters](#{anchor(chapter, 'parameters')}) says what each means, and the"
-        " [command that repeats this run](#rerun-this-chapter) is at the end."
+        f"{defaults}[The form](#{anchor(chapter, 'parameters')}) explains each, and lets you change"
+        " them. The [command that repeats this run](#rerun-this-chapter) is at the end."
     )
     return "\n\n".join(blocks)
 

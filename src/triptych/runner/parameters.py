@@ -26,6 +26,7 @@ _NOUNS = {
     "number": "a number",
     "string": "text",
 }
+_ALL_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
 _PATHS = ("file-path", "directory-path", "path")
 
 _RANGE = re.compile(r"\s*(?P<first>\d{1,18})\.\.(?P<last>\d{1,18})\s*")  # 0..9
@@ -54,6 +55,17 @@ class Parameter:
         """The types of file that the chapter reads in a folder, if `holding` names any."""
         parts = _parts(self.adapter.json_schema())
         return [suffix for part in parts for suffix in part.get("suffixes", ())]
+
+    @property
+    def choices(self) -> list[Any]:
+        """Every value that is allowed, if they are few enough to choose from; or else none."""
+        found: list[Any] = []
+        for kind, option in _options(self.adapter.json_schema()).items():
+            values = option.get("enum") or _ALL_VALUES.get(kind)
+            if not values:
+                return []
+            found += values
+        return found
 
     @property
     def takes_paths(self) -> bool:

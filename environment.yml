@@ -9,6 +9,7 @@ dependencies:
   - beautifulsoup4>=4.13,<5
   - chardet>=7.4,<8
   - click>=8.1,<9
+  - cloudpickle>=3,<4
   - fonttools>=4.50,<5
   - ipykernel>=7,<8
   - jax>=0.6,<1

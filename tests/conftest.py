@@ -139,6 +139,7 @@ def run_here(monkeypatch):
 
     def run(chapter, out, **values):
         monkeypatch.setenv(FOLDER_VARIABLE, str(out))
+        monkeypatch.setenv(show.NO_PICTURES_VARIABLE, "1")
         monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
         monkeypatch.setattr("triptych.report.use_style", lambda: None)
         outputs, names = [], {}

@@ -6,6 +6,8 @@ import io
 import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,11 +67,17 @@ def write(
 
 def figure_bytes(figure: Figure, file_name: str, dpi: int = PRINT_DPI, **options: Any) -> bytes:
     """Return a figure in the format of `file_name`; `options` go to `Figure.savefig`."""
-    with warnings.catch_warnings(), io.BytesIO() as file:
-        # A reader's names may be in a script that the fonts lack. The figure then shows boxes.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with missing_glyphs_allowed(), io.BytesIO() as file:
         figure.savefig(file, format=Path(file_name).suffix[1:], dpi=dpi, **options)
         return file.getvalue()
+
+
+@contextmanager
+def missing_glyphs_allowed() -> Iterator[None]:
+    """A reader's names may be in a script that the fonts lack. The figure then shows boxes."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
 def csv_bytes(table: pd.DataFrame, *, header: bool = True) -> bytes:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import os
 import re
 import string
@@ -11,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from triptych.report.claims import Claim, Statement, escape, markdown_table
-from triptych.report.outputs import figure_bytes, write
+from triptych.report.outputs import write
+from triptych.report.pictures import frame, now_or_later, save_for_print, still
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,9 +20,7 @@ if TYPE_CHECKING:
 #: The environment variable through which a sweep, which wants only claims, skips the drawing.
 NO_PICTURES_VARIABLE = "TRIPTYCH_NO_PICTURES"
 
-SCREEN_DPI = 160
 CSS_DPI = 100
-LARGE_PICTURE = 150_000  # bytes; a larger one is stored with 256 colours, to keep notebooks small
 _FIELD_NAME = re.compile(r"(?<=\{)\w+")  # the "x" of "{x:.1f}"
 
 
@@ -167,13 +164,14 @@ def show_slider(
         for key, claim in _claims(frame_values).items():
             claims[f"{name}.{step}.{key}"] = claim
         if step == first_step:
-            still = figure
+            first_figure = figure
         # The still picture is stored as a PNG, so its frame is left empty.
-        frames.append(_frame(figure) if step != first_step and _draws_pictures() else "")
+        has_frame = step != first_step and _draws_pictures()
+        frames.append(now_or_later(frame, figure) if has_frame else "")
 
     slider = {"label": label, "steps": list(step_values), "templates": list(templates.values())}
     statement = Statement(templates[first_step], claims, kind="caption", name=name, slider=slider)
-    _show_and_save(still, statement, alt, frames)
+    _show_and_save(first_figure, statement, alt, frames)
 
 
 def save(
@@ -204,7 +202,9 @@ def _show_and_save(
 ) -> None:
     data: dict[str, Any] = {"text/plain": alt}
     if _draws_pictures():
-        data["image/png"] = _screen_picture(figure)
+        data["image/png"] = now_or_later(still, figure, caption.name)
+    else:
+        save_for_print(figure, caption.name)
     width = round(figure.get_figwidth() * CSS_DPI)
     metadata: dict[str, Any] = {"image/png": {"alt": alt, "width": width}}
     if frames:
@@ -212,9 +212,6 @@ def _show_and_save(
         metadata["frames"] = list(frames)
     _display(data, metadata)
     _show(caption)
-    figure.set_layout_engine(None)  # the saved copies keep this layout, at half the cost
-    write(f"{caption.name}.png", figure)
-    write(f"{caption.name}.pdf", figure)
 
 
 def _by_position(template: str, positions: Mapping[str, int]) -> str:
@@ -224,24 +221,6 @@ def _by_position(template: str, positions: Mapping[str, int]) -> str:
     '{4:.1f} of {5}'
     """
     return _FIELD_NAME.sub(lambda name: str(positions[name[0]]), template)
-
-
-def _frame(figure: Figure) -> str:
-    """Return a slider's frame, as WebP in base 64."""
-    webp = figure_bytes(figure, "frame.webp", SCREEN_DPI, pil_kwargs={"quality": 80})
-    return base64.b64encode(webp).decode()
-
-
-def _screen_picture(figure: Figure) -> bytes:
-    from PIL import Image
-
-    full = figure_bytes(figure, "screen.png", SCREEN_DPI, metadata={"Software": None})
-    if len(full) < LARGE_PICTURE:
-        return full
-    picture = Image.open(io.BytesIO(full)).convert("RGB")
-    small = io.BytesIO()
-    picture.quantize(dither=Image.Dither.NONE).save(small, format="png")
-    return small.getvalue()
 
 
 def _claims(values: Mapping[str, Any]) -> dict[str, Claim]:

@@ -1,7 +1,13 @@
 """Imported first by each of our own programs, so that it starts quickly."""
 
+import gc
 import sys
 
-# Jupyter Server brings this parser of web addresses. jsonschema, and so nbformat, imports it if it
-# can, which takes most of a second. Nothing that we validate holds such an address.
-sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+# Jupyter Server brings these parsers of web addresses and durations. jsonschema, and so nbformat,
+# imports them if it can, which takes most of a second. Nothing that we validate needs them.
+for _unused in ("rfc3987_syntax", "isoduration"):
+    sys.modules.setdefault(_unused, None)  # type: ignore[arg-type]
+
+# Imports and figures make many objects that live long. At Python's threshold of 700 or 2,000 new
+# objects, searching them for garbage took a tenth of a light chapter's time.
+gc.set_threshold(50_000)

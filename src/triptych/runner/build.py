@@ -44,10 +44,12 @@ _FAILED = 1
 _SYSTEM = 100
 _PROGRAM = f"""
 import triptych.runner._lean
-import json, sys, jupyter_book.sphinx, myst_nb.sphinx_ext, sphinx_book_theme
+import json, os, sys, jupyter_book.sphinx, myst_nb.sphinx_ext, sphinx_book_theme
+import sphinx.builders.html, sphinx.ext.autodoc, sphinx.ext.napoleon, triptych.runner.answer
 from jupyter_book.cli.main import main
 try:
-    main(json.load(sys.stdin))
+    main(json.load(sys.stdin), standalone_mode=False)
+    os._exit(0)  # without the wait for Python to take itself apart
 except (RuntimeError, OSError) as failure:  # Sphinx has already said why
     error = failure
     while error and not getattr(error, "errno", None):

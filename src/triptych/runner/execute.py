@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,12 @@ from triptych.runner.progress import Step
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # we report failures ourselves
 
+_KERNEL_ARGUMENTS = (
+    "--InteractiveShellApp.ignore_cwd=True",  # A reader's numpy.py must not reach the chapter.
+    "--InteractiveShellApp.exec_lines=__import__('triptych.runner._lean')",
+    "--HistoryManager.enabled=False",  # which would write every cell to a database
+)
+
 
 def execute(
     notebook: NotebookNode,
@@ -30,6 +36,7 @@ def execute(
     own_files: bool = False,
     variables: Mapping[str, str] | None = None,
     cwd: str | None = None,
+    after_cell: Callable[[NotebookNode], None] = lambda cell: None,
 ) -> NotebookNode:
     """Return a copy of a chapter, run with `values` in a kernel that has these `variables`.
 
@@ -48,12 +55,12 @@ def execute(
                 dict(values),
                 progress_bar=False,
                 kernel_manager_class=kernel.manager_class(environment, cwd),
-                # A numpy.py in the reader's folder must not reach the chapter.
-                extra_arguments=["--InteractiveShellApp.ignore_cwd=True"],
+                extra_arguments=list(_KERNEL_ARGUMENTS),
                 start_timeout=kernel.NO_TIME_LIMIT,
                 iopub_timeout=kernel.NO_TIME_LIMIT,
                 shutdown_kernel="immediate",
                 on_cell_start=follower.start_cell,
+                on_cell_executed=lambda cell, **_: after_cell(cell),
                 stdout_file=follower,
                 record_timing=False,
                 coalesce_streams=True,

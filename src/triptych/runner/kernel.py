@@ -12,6 +12,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
 from triptych.report.outputs import FOLDER_VARIABLE
+from triptych.report.pictures import UNDRAWN_VARIABLE
 from triptych.report.show import NO_PICTURES_VARIABLE
 
 #: In place of the libraries' time limits, whose clocks run on while a command is suspended with
@@ -32,6 +33,7 @@ def clean_profile() -> Iterator[dict[str, str]]:
             "PYTHONSTARTUP": "",  # IPython runs this file too
             FOLDER_VARIABLE: "",
             NO_PICTURES_VARIABLE: "",
+            UNDRAWN_VARIABLE: "",
         }
 
 

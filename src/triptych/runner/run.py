@@ -1,8 +1,8 @@
 """Rerun a chapter with a reader's parameters, into a folder of its own."""
 
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,12 +12,16 @@ from nbformat import NotebookNode
 
 from triptych import ChapterError, InputError
 from triptych.report.outputs import FOLDER_VARIABLE
+from triptych.report.pictures import UNDRAWN_VARIABLE
 from triptych.runner import catalogue
-from triptych.runner.build import build_page, jupyter_book
+from triptych.runner.build import Builder, build_page, jupyter_book
 from triptych.runner.inputs import Settings
+from triptych.runner.painters import Painters, start_painters
 from triptych.runner.parameters import parameters, parse_values
 from triptych.runner.progress import Step
 from triptych.runner.results import RESULTS, record, write_record
+
+RUNS = Path("runs")
 
 #: The share of the progress bar that the chapter takes. Rendering its page takes the rest.
 _COMPUTING = 0.8
@@ -38,17 +42,41 @@ class Run:
     page_failure: ChapterError | OSError | None
 
 
-def run(chapter: str, given: Mapping[str, Any], out: Path | None, step: Step) -> Run:
-    """Run a chapter with the `given` values, and write its report."""
+@dataclass(frozen=True, kw_only=True)
+class Helpers:
+    """The processes that draw one run's figures, and render its page."""
+
+    painters: Painters
+    build: Builder
+
+
+@contextmanager
+def start_helpers() -> Iterator[Helpers]:
+    with start_painters() as painters, jupyter_book({}) as build:
+        yield Helpers(painters=painters, build=build)
+
+
+def run(
+    chapter: str,
+    given: Mapping[str, Any],
+    out: Path | None,
+    step: Step,
+    started: Helpers | None = None,
+) -> Run:
+    """Run a chapter with the `given` values, and write its report.
+
+    It starts its own helpers, unless they were `started` ahead of time.
+    """
     path = catalogue.chapter_path(chapter)
     name = catalogue.chapter_name(path)
     book = catalogue.read(path)
     known = parameters(book)
     values = {k: v for k, v in parse_values(known, given).items() if not known[k].is_default(v)}
     settings = Settings.of(known, values)
-    out = out or _next_folder(name)
+    outs = [out] if out else _new_folders(name)
+    starting = nullcontext(started) if started else start_helpers()
 
-    with _staged(out) as folder, jupyter_book({}) as build:
+    with _staged(outs) as (out, folder), starting as helpers:
         from triptych.runner.execute import execute  # slow, so after the checks
 
         rerun = execute(
@@ -56,9 +84,14 @@ def run(chapter: str, given: Mapping[str, Any], out: Path | None, step: Step) ->
             values,
             lambda done, stage: step(_COMPUTING * done, stage),
             own_files=bool(settings.paths),
-            variables={FOLDER_VARIABLE: str(folder)},
+            variables={
+                FOLDER_VARIABLE: str(folder),
+                UNDRAWN_VARIABLE: str(helpers.painters.undrawn),
+            },
+            after_cell=lambda cell: helpers.painters.begin(cell, folder),
         )
-        warnings = _take_warnings(rerun)
+        step(_COMPUTING, "Drawing the figures")
+        warnings = _take_warnings(rerun) + helpers.painters.finish(rerun)
         _show_recorded_values(rerun, settings)
         rerun.metadata["triptych"] |= {
             "chapter": name,
@@ -73,7 +106,7 @@ def run(chapter: str, given: Mapping[str, Any], out: Path | None, step: Step) ->
         step(_COMPUTING, "Rendering the page")
         page_failure: ChapterError | OSError | None = None
         try:
-            build_page(build, folder / path.name)
+            build_page(helpers.build, folder / path.name)
         except (ChapterError, OSError) as error:
             page_failure = error
     return Run(
@@ -105,24 +138,34 @@ def _show_recorded_values(rerun: NotebookNode, settings: Settings) -> None:
             cell.source = "\n".join(["# Set for this run", *lines])
 
 
-def _next_folder(chapter: str) -> Path:
-    folders = (Path("runs") / f"{chapter.replace('/', '-')}-{n}" for n in count(1))
-    return next(folder for folder in folders if not folder.exists())
+def _new_folders(chapter: str) -> Iterator[Path]:
+    folders = (RUNS / f"{chapter.replace('/', '-')}-{n}" for n in count(1))
+    return (folder for folder in folders if not folder.exists())
 
 
 @contextmanager
-def _staged(out: Path) -> Iterator[Path]:
-    """Yield a folder whose contents move into `out` only if the work succeeds."""
-    staging = out.absolute() / "incomplete"
+def _staged(outs: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
+    """Yield the first of `outs` that is free, and a folder whose contents move into it.
+
+    They move only if the work succeeds.
+    """
+    for out in outs:
+        staging = out.absolute() / "incomplete"
+        try:
+            if out.exists() and (not out.is_dir() or any(out.iterdir())):
+                continue
+            created = [folder for folder in staging.parents if not folder.exists()]
+            staging.mkdir(parents=True)
+            break
+        except FileExistsError:  # another run has just taken it
+            if not staging.exists():
+                raise InputError(f"Cannot write to {out}: it is a broken link.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
+    else:
+        raise InputError(f"{out} is in use, and no run overwrites anything. Name a new folder.")
     try:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise InputError(f"{out} is in use, and no run overwrites anything. Name a new folder.")
-        created = [folder for folder in staging.parents if not folder.exists()]
-        staging.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
-    try:
-        yield staging
+        yield out, staging
         # results.json comes last: a folder that has it has every result.
         for item in sorted(staging.iterdir(), key=lambda item: item.name == RESULTS):
             item.rename(out / item.name)

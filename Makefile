@@ -6,10 +6,13 @@ MEALPY := mealpy==3.0.3
 # One file's tests go to one worker, so that they can share a run.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: book lint quick test install constraints clean
+.PHONY: book serve lint quick test install constraints clean
 
 book: install  ## Build _build/html from the stored outputs
 	$(BIN)/triptych build
+
+serve: install  ## Open the book in a browser, where each chapter can be rerun
+	$(BIN)/triptych serve
 
 lint: install  ## Check the style and the types
 	$(BIN)/ruff check .

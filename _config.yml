@@ -2,7 +2,7 @@ title: Triptych
 author: the Triptych project
 copyright: "2026, the Triptych project. Text CC BY 4.0, code MIT"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/_build", runs]
+exclude_patterns: [".*", "**/_build", runs, uploads]
 
 # Pages show stored outputs. A cache would keep a stale number after the library changed.
 execute:

@@ -1,12 +1,18 @@
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import threading
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import matplotlib
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -20,7 +26,7 @@ settings.load_profile("seeded")
 
 
 #: A test that uses one of these fixtures starts a kernel, a browser or a build.
-SLOW_FIXTURES = {"browser", "command", "rerun", "toy"}
+SLOW_FIXTURES = {"browser", "command", "rerun", "serving", "toy"}
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
@@ -123,6 +129,69 @@ def browser():
         pytest.skip("no Chromium, Chrome or Edge was found, so no page was opened")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+class Server:
+    """A server that a test has started on loopback, and a client that has its token."""
+
+    def __init__(self, process, address):
+        self.process = process
+        self.address = address
+        self.home, _, self.token = address.partition("?token=")
+        self.port = urlsplit(address).port
+
+    def ask(self, method, path, content=None, *, token=True, **headers):
+        """Return a response, with its `body` read. The `path` is sent exactly as it is spelt."""
+        if token:
+            headers["Authorization"] = f"token {self.token}"
+        if isinstance(content, dict):
+            content = json.dumps(content)
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
+            start = "" if path.startswith("/") else urlsplit(self.home).path
+            connection.request(method, start + path, content, headers)
+            response = connection.getresponse()
+            response.body = response.read()
+        if "json" in response.getheader("Content-Type", ""):
+            response.json = json.loads(response.body)
+        return response
+
+    def processes(self, word=""):
+        """Return the server's living descendants that have this word in their command."""
+        found = []
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if child.cmdline() and word in " ".join(child.cmdline()):
+                    found.append(child)
+        return found
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Return a context in which a command serves a folder; by default, `triptych serve`."""
+
+    @contextmanager
+    def start(folder, line="triptych serve --port 0 --no-browser", **variables):
+        program, *arguments = line.split()
+        with subprocess.Popen(
+            [Path(sys.executable).parent / program, *arguments],
+            cwd=folder,
+            env=os.environ | {"PYTHONUTF8": "1"} | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        ) as process:
+            try:
+                printed = ""
+                while not (found := re.search(r"http://127\.0\.0\.1:\S+token=\w+", printed)):
+                    printed += (more := process.stdout.readline())
+                    assert more, printed
+                threading.Thread(target=process.stdout.read, daemon=True).start()
+                yield Server(process, found[0])
+            finally:
+                process.terminate()
+                process.wait()
+
+    return start
 
 
 @pytest.fixture

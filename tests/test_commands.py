@@ -26,7 +26,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "book").rglob("*.md"))]
 STATED = catalogue.claims(catalogue.read(catalogue.chapter_path("shreds/matching")))
 
 #: These are run by `make test` and test_site.py.
-ELSEWHERE = "triptych verify", "triptych build", "triptych build --pdf"
+ELSEWHERE = "triptych verify", "triptych build", "triptych build --pdf", "triptych serve"
 
 
 def commands():

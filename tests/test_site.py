@@ -8,9 +8,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from urllib.parse import quote, unquote, urlsplit
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from pypdf import PdfReader
+from sklearn.datasets import load_iris
 
 from _ext.verdicts import reported, sections
 from triptych import ROOT, __version__
@@ -108,7 +110,9 @@ def test_every_page_is_typeset_and_fits_a_laptop_and_a_phone(site, address, tab)
         tab.set_viewport_size({"width": 1280, "height": 800})
         tab.goto(address + name)
         tab.evaluate("window.MathJax?.startup?.promise")
-        tab.evaluate("document.querySelectorAll('details.fold').forEach(d => d.open = true)")
+        tab.evaluate(
+            "document.querySelectorAll('.fold, .parameters details').forEach(d => d.open = true)"
+        )
         assert not clipped(tab, f"{captions}, article mjx-container > svg"), name
         tab.set_viewport_size({"width": 400, "height": 800})
         assert not clipped(tab, f"{captions}, table.findings td"), name
@@ -304,7 +308,7 @@ def test_a_chapter_shows_its_figures_and_offers_its_notebook_and_binder(site, na
     assert (path.parent / page.select_one("a.notebook")["href"]).read_bytes() == source.read_bytes()
     assert page.select(f"a[href='{REPOSITORY}']")
     assert page.select_one("a[href*='mybinder.org/v2/gh/example/triptych/']")["href"].endswith(
-        f"notebooks/{name}.ipynb"
+        f"?urlpath=triptych/notebooks/{name}.html"
     )
 
 
@@ -331,3 +335,38 @@ def test_every_finding_section_and_benchmark_is_on_its_page(site):
     assert len(page.select("table.sections tbody tr")) == len(sections())
     records = list((ROOT / "benchmarks" / "results").glob("*.json"))
     assert len(parsed(site / "book/benchmarks.html").select("article h3")) == len(records)
+
+
+@pytest.fixture(scope="module")
+def server(site, wheel, serving):
+    """The installed wheel, serving the folder in which it built the site."""
+    with serving(site.parents[1], **wheel) as server:
+        yield server
+
+
+def form_of(chapter, server, browser):
+    tab = browser.new_page(viewport={"width": 400, "height": 800})
+    tab.set_default_timeout(300_000)
+    tab.goto(f"{server.home}notebooks/{chapter}.html?token={server.token}")
+    tab.get_by_role("button", name="Change the values", exact=True).click()
+    return tab
+
+
+def test_a_question_about_an_uploaded_workbook_leads_to_its_field(server, browser, tmp_path):
+    table = load_iris(as_frame=True).frame
+    with pd.ExcelWriter(tmp_path / "flowers.xlsx") as workbook:
+        table.to_excel(workbook, sheet_name="<i>spring", index=False)
+        table[::3].to_excel(workbook, sheet_name="autumn", index=False)
+    tab = form_of("pnn/yours", server, browser)
+    tab.set_input_files(".field:has([name=table]) [type=file]", tmp_path / "flowers.xlsx")
+    tab.get_by_text("Uploaded flowers.xlsx").wait_for()
+    tab.fill("[name=label]", "target")
+    tab.keyboard.press("Enter")
+    tab.wait_for_selector("[name=sheet]:focus")
+    assert "'<i>spring', 'autumn'" in tab.inner_text(".field:has([name=sheet]) .problem")
+
+    tab.keyboard.type("autumn")
+    tab.fill("[name=search]", "grid")
+    tab.keyboard.press("Enter")
+    tab.wait_for_url("**/runs/pnn-yours-1/index.html")
+    assert [tab.input_value(f"[name={n}]") for n in ("sheet", "label")] == ["autumn", "target"]

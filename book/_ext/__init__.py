@@ -22,6 +22,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", _identify)
     app.connect("html-page-context", _choose_template)
     app.connect("html-page-context", downloads.offer_pdf, priority=600)  # after the theme's buttons
+    app.connect("html-page-context", downloads.lead_binder_to_the_book, priority=600)
     app.connect("source-read", _complete)
     app.connect("autodoc-process-docstring", _set_dashes, priority=900)
     app.connect("build-finished", _prune)
@@ -64,10 +65,7 @@ def _identify(app: Sphinx, config: Config) -> None:
             "repository_url": address,
             "repository_branch": "main",
             "use_repository_button": True,
-            "launch_buttons": {
-                "binderhub_url": "https://mybinder.org",
-                "notebook_interface": "jupyterlab",
-            },
+            "launch_buttons": {"binderhub_url": "https://mybinder.org"},
         }
 
 

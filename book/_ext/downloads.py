@@ -1,4 +1,4 @@
-"""What the site's download menu offers."""
+"""What the site's menus for downloading and launching offer."""
 
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,17 @@ def offer_pdf(app: Sphinx, name: str, template: str, context: dict[str, Any], _:
         if button.get("label") == "download-buttons":
             button["buttons"].append(link)
     context["theme_extra_footer"] = f'<a href="{address}">Download the whole book as a PDF</a>'
+
+
+def lead_binder_to_the_book(
+    app: Sphinx, name: str, template: str, context: dict[str, Any], _: Any
+) -> None:
+    """Make Binder open this page of the served book, where the theme would open its notebook."""
+    for menu in context.get("header_buttons", ()):
+        if menu.get("label") == "launch-buttons":
+            for button in menu["buttons"]:
+                repository, _, _ = button["url"].partition("?")
+                button["url"] = f"{repository}?urlpath=triptych/{name}.html"
 
 
 def fill_sources(app: Sphinx, error: Exception | None) -> None:

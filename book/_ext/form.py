@@ -6,7 +6,6 @@ the script that runs it.
 
 import json
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from jinja2 import Environment, FileSystemLoader
@@ -33,17 +32,23 @@ class _Field:
     help: str
     allowed: str
     schema: str
+    suffixes: str
     choices: list[str]
 
 
 def form(chapter: str, notebook: NotebookNode) -> str:
-    """Return the form as a block of Markdown. A rerun's is filled with its values."""
+    """Return the form as a block of Markdown. A rerun's is filled with its values.
+
+    The main parameters come first: the files, those that the chapter suggests, and those set.
+    """
     values = notebook.metadata.triptych.get("parameters", {})
+    known = parameters(notebook)
     fields = [
         _field(chapter, parameter, values.get(name, parameter.default))
-        for name, parameter in parameters(notebook).items()
+        for name, parameter in known.items()
     ]
-    main_names = _main_names(notebook, values)
+    files = [name for name, parameter in known.items() if parameter.takes_paths]
+    main_names = {*files, *_suggested(notebook), *values}
     main = [field for field in fields if field.name in main_names]
     more = [field for field in fields if field.name not in main_names]
     if len(more) < _LEAST_FOLDED or not main:
@@ -63,11 +68,11 @@ def form(chapter: str, notebook: NotebookNode) -> str:
     return f"({anchor(chapter, 'parameters')})=\n:::{{div}} parameters\n{one_line}\n:::"
 
 
-def _main_names(notebook: NotebookNode, changed: Collection[str]) -> set[str]:
-    """Return the parameters that come first: those that "Try it" sets, and those that a run set."""
+def _suggested(notebook: NotebookNode) -> list[str]:
+    """Return the parameters that the commands under "Try it" set."""
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     commands = " ".join(_SUGGESTED_RUN.findall(prose))
-    return {*re.findall(r" -p (\w+)", commands), *changed}
+    return re.findall(r" -p (\w+)", commands)
 
 
 def _field(chapter: str, parameter: Parameter, value: object) -> _Field:
@@ -83,5 +88,6 @@ def _field(chapter: str, parameter: Parameter, value: object) -> _Field:
         help=MarkdownIt("commonmark", {"html": False}).renderInline(parameter.help),
         allowed=parameter.allowed,
         schema=json.dumps(parameter.adapter.json_schema()),
+        suffixes=json.dumps(parameter.suffixes),
         choices=[spelt(choice) for choice in parameter.choices],
     )

@@ -91,7 +91,11 @@
       this.takesFiles = this.input.dataset.schema.includes('"file-path"');
       this.takesFolders = this.input.dataset.schema.includes('"directory-path"');
       if (this.isOptional || this.isList) this.input.placeholder = "none";
-      if (this.default) box.querySelector(".help small").append(` Default: ${this.default}.`);
+      const allowed = box.querySelector(".help small");
+      const hasFlatItems = options.some(({ items }) => items && items.type !== "array");
+      if (this.input.options) allowed.textContent = ""; // which its menu shows
+      if (hasFlatItems) allowed.append(" Put commas between items.");
+      if (this.default) allowed.append(` Default: ${this.default}.`);
     }
 
     get isChanged() {
@@ -181,7 +185,8 @@
       const serve = element("code", {}, "triptych serve");
       this.advice = element("p", { className: "help" }, "Paste this into a terminal. Or start ");
       this.advice.append(serve, ", and this form gains a Run button.");
-      this.form.append(this.actions, this.command, this.advice);
+      this.form.append(this.actions);
+      this.append(this.command, this.advice);
     }
 
     typed() {
@@ -228,8 +233,11 @@
 
       // A list that begins empty, such as one of corrections, gathers all that is chosen.
       const gathers = field.isList && !field.isOptional && !field.default;
-      const offered = gathers ? readList(value) : [];
       const holds = (items) => (item) => items.map(writeList).includes(writeList(item));
+      // An offer may repeat what this run already had, which is not for it to take back.
+      const had = gathers ? readList(this.initial[name]) : [];
+      const offered = gathers ? readList(value).filter((item) => !holds(had)(item)) : [];
+      if (gathers && !offered.length) return;
       const isChosen = () =>
         gathers ? offered.every(holds(field.items)) : field.argument === value;
       const button = element("button", { type: "button", className: "choice" });

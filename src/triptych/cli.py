@@ -60,7 +60,7 @@ def main() -> None:
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def triptych() -> None:
-    """Rerun, verify and build the Triptych book."""
+    """Rerun, verify, build and serve the Triptych book."""
 
 
 @triptych.command("list")
@@ -216,6 +216,26 @@ def build(pdf: bool, repository: str) -> None:
         page = build_book(Path(), repository, printed)
     for path in filter(None, (printed, page)):
         click.echo(f"Open {path}")
+
+
+@triptych.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8877, or one that is free]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(port: int | None, no_browser: bool) -> None:
+    """Open the book in a browser, where each chapter's form reruns it."""
+    from triptych.runner.build import build_book, is_site_current
+    from triptych.runner.server.app import serve
+
+    if not is_site_current(Path()):
+        with progress() as step:
+            step(0, "Building the site")
+            build_book(Path())
+
+    def announce(address: str) -> None:
+        click.echo(f"Serving {click.format_filename(Path.cwd())} until you press Ctrl-C.")
+        click.echo(f"Open {address}")
+
+    serve(port, open_browser=not no_browser, announce=announce)
 
 
 @triptych.command()

@@ -15,6 +15,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from triptych import ROOT
 
+CONTENTS = """
+format: jb-book
+root: book/index
+parts: [{caption: A, chapters: [{file: book/findings}, {file: notebooks/demo/toy}]}]
+"""
 IMPORTS = """
 import os, signal, time, warnings
 from pathlib import Path
@@ -140,7 +145,9 @@ def toy(tmp_path_factory):
         shutil.copytree(ROOT / folder, root / folder)
     for file in ("_config.yml", "CITATION.cff", "pyproject.toml"):
         shutil.copy(ROOT / file, root)
-    (root / "_toc.yml").write_text("parts: [{caption: A, chapters: [{file: notebooks/demo/toy}]}]")
+    (root / "_toc.yml").write_text(CONTENTS)
+    for page in ("index", "findings"):
+        (root / "book" / f"{page}.md").write_text(f"# The {page}")
     cells = [
         new_markdown_cell("# A toy\n\nSee [the findings](../../book/findings.md)."),
         new_code_cell(IMPORTS),

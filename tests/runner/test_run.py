@@ -14,6 +14,8 @@ import psutil
 import pytest
 from bs4 import BeautifulSoup
 
+from triptych.runner.run import _staged
+
 MARKUP = (
     """<script>x</script> "q" 'r' {pm} {{b}} $x$ \\(y\\) ``` **b** [l](u.md) a|b -- :::: 好瓜"""
 )
@@ -326,3 +328,25 @@ def test_list_shows_chapters_and_parameters(toy, tmp_path):
     assert "demo/toy  A toy" in toy("list", cwd=tmp_path)[1]
     listing = toy("list", "demo/toy", cwd=tmp_path)[1]
     assert "noise = 0.25\n    How much noise.\n    Allowed: a number from 0 to 1." in listing
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such signals")
+def test_a_run_survives_the_loss_of_its_idle_painters(toy, report, tmp_path):
+    process = toy.start("run", "demo/toy", "-p", "noise", 0.5, "--out", "r", cwd=tmp_path)
+
+    def painters():
+        children = psutil.Process(process.pid).children()
+        return [child for child in children if "triptych.runner.painter" in child.cmdline()]
+
+    toy.wait_for(lambda: len(painters()) == 2)
+    for painter in painters():
+        painter.kill()
+    output, _ = process.communicate(timeout=300)
+    assert process.returncode == 0, output
+    assert (tmp_path / "r/main.png").read_bytes() == (report / "main.png").read_bytes()
+
+
+def test_runs_that_start_together_get_a_folder_each(tmp_path):
+    outs = [tmp_path / "1", tmp_path / "2"]
+    with _staged(outs) as (first, _), _staged(outs) as (second, _):
+        assert [first, second] == outs

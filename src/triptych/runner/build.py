@@ -4,6 +4,7 @@ What the pages hold is decided by the Sphinx extension in `book/_ext`.
 """
 
 import errno
+import hashlib
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ from typing import Any
 
 import yaml
 
+import triptych
 from triptych import ROOT, ChapterError, InputError
 
 #: Builds the book in one folder into another, with further options.
@@ -27,6 +29,11 @@ REPOSITORY_VARIABLE = "TRIPTYCH_REPOSITORY"
 BROWSER_VARIABLE = "TRIPTYCH_BROWSER"
 
 PDF = "triptych.pdf"
+SITE = Path("_build", "html")
+
+#: The file in which a finished site keeps the checksum of its sources.
+_STAMP = ".sources"
+_SOURCES = ("_*.yml", "C*.md", "*.cff", "notebooks/*/*.ipynb", "book/**/*", "benchmarks/results/*")
 
 _STRICT = ("--warningiserror", "--nitpick", "--keep-going")
 _BROWSERS = (
@@ -115,13 +122,32 @@ def build_book(out: Path, repository: str = "", pdf: Path | None = None) -> Path
 
     The site offers the `pdf` for download, if one is given.
     """
-    site = _folder(out / "_build" / "html")
+    site = _folder(out / SITE)
+    (site / _STAMP).unlink(missing_ok=True)
+    sources = _sources_checksum()
     (site / PDF).unlink(missing_ok=True)  # An earlier build's may be out of date.
     if pdf:
         shutil.copyfile(pdf, site / PDF)
     with jupyter_book({REPOSITORY_VARIABLE: repository}) as build:
         build(ROOT, out, *_STRICT)
+    (site / _STAMP).write_text(sources, encoding="ascii")
     return site / "index.html"
+
+
+def is_site_current(out: Path) -> bool:
+    """Return whether the site in `out` was built, to the end, from the book as it now is."""
+    stamp = out / SITE / _STAMP
+    return stamp.is_file() and stamp.read_bytes() == _sources_checksum().encode()
+
+
+def _sources_checksum() -> str:
+    files = {*Path(triptych.__file__).parent.rglob("*.py")}  # which the reference quotes
+    for pattern in _SOURCES:
+        files.update(path for path in ROOT.glob(pattern) if path.suffix != ".pyc")
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, files)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def build_pdf(out: Path, repository: str = "") -> Path:

@@ -1,15 +1,19 @@
 """The one papermill call, through which `run`, `sweep` and `refresh` execute a chapter."""
 
+import ast
 import logging
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import papermill
+from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 from rich.text import Text
 
 from triptych import ChapterError, InputError
@@ -21,12 +25,6 @@ from triptych.runner.progress import Step
 
 logging.getLogger("papermill").addHandler(logging.NullHandler())  # we report failures ourselves
 
-_KERNEL_ARGUMENTS = (
-    "--InteractiveShellApp.ignore_cwd=True",  # A reader's numpy.py must not reach the chapter.
-    "--InteractiveShellApp.exec_lines=__import__('triptych.runner._lean')",
-    "--HistoryManager.enabled=False",  # which would write every cell to a database
-)
-
 
 def execute(
     notebook: NotebookNode,
@@ -37,12 +35,20 @@ def execute(
     variables: Mapping[str, str] | None = None,
     cwd: str | None = None,
     after_cell: Callable[[NotebookNode], None] = lambda cell: None,
+    ready: AsyncKernelManager | None = None,
 ) -> NotebookNode:
     """Return a copy of a chapter, run with `values` in a kernel that has these `variables`.
 
-    On a reader's `own_files`, the cells tagged `book-only` are left out.
+    On a reader's `own_files`, the cells tagged `book-only` are left out. A kernel that is `ready`,
+    from `kernel_for`, is used in place of a new one, and used up.
     """
     cells = [cell for cell in notebook.cells if not (own_files and has_tag(cell, "book-only"))]
+    if ready and not kernel.is_alive(ready):  # killed, as when memory runs short
+        ready = None
+    if ready:  # It began before its variables were known.
+        cells.insert(
+            0, new_code_cell(f"__import__('os').environ.update({dict(variables or {})!r})")
+        )
     follower = _Follower(step, n_cells=len(cells) + 1)  # papermill adds one, with the values
     step(0, follower.section)
     with kernel.clean_profile() as profile:
@@ -54,8 +60,9 @@ def execute(
                 None,
                 dict(values),
                 progress_bar=False,
+                km=ready,
                 kernel_manager_class=kernel.manager_class(environment, cwd),
-                extra_arguments=list(_KERNEL_ARGUMENTS),
+                extra_arguments=list(kernel.ARGUMENTS),
                 start_timeout=kernel.NO_TIME_LIMIT,
                 iopub_timeout=kernel.NO_TIME_LIMIT,
                 shutdown_kernel="immediate",
@@ -69,8 +76,22 @@ def execute(
             raise _failure(error, follower.section) from None
         except RuntimeError:  # nbclient's, whether the kernel dies as it starts or later
             raise ChapterError(kernel.DIED.format(where=f" under “{follower.section}”")) from None
+    if ready:
+        kernel.stop(ready)
+        del executed.cells[0]
     _tidy(executed)
     return executed
+
+
+def kernel_for(notebook: NotebookNode) -> AbstractContextManager[AsyncKernelManager]:
+    """Start a kernel that does a chapter's imports, ahead of its run."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    imports = [
+        ast.unparse(node)
+        for node in ast.parse(code).body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    return kernel.started_ahead("\n".join([*imports, "import cloudpickle, matplotlib.figure"]))
 
 
 def refresh(path: Path, step: Step) -> list[str]:

@@ -1,5 +1,6 @@
 """The Jupyter kernel that a chapter runs in: this interpreter, without the reader's settings."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
 
 from triptych.report.outputs import FOLDER_VARIABLE
 from triptych.report.pictures import UNDRAWN_VARIABLE
@@ -20,6 +22,12 @@ from triptych.report.show import NO_PICTURES_VARIABLE
 NO_TIME_LIMIT = 10**8  # seconds
 
 DIED = "The kernel died{where}; is memory short?"
+
+ARGUMENTS = (
+    "--InteractiveShellApp.ignore_cwd=True",  # A reader's numpy.py must not reach the chapter.
+    "--InteractiveShellApp.exec_lines=__import__('triptych.runner._lean')",
+    "--HistoryManager.enabled=False",  # which would write every cell to a database
+)
 
 _running: set[AsyncKernelManager] = set()
 
@@ -69,6 +77,28 @@ def manager_class(environment: dict[str, str], cwd: str | None) -> type[AsyncKer
             await super().cleanup_resources(restart)
 
     return Kernel
+
+
+@contextmanager
+def started_ahead(code: str) -> Iterator[AsyncKernelManager]:
+    """Yield a kernel that runs some `code`, such as imports, while it waits for its chapter."""
+    with clean_profile() as profile:
+        manager = manager_class({**os.environ, **profile}, cwd=None)()
+        line = f"--InteractiveShellApp.exec_lines=exec({code!r}, {{}})"
+        try:
+            run_sync(manager.start_kernel)(extra_arguments=[*ARGUMENTS, line])
+            yield manager
+        finally:
+            stop(manager)
+
+
+def is_alive(manager: AsyncKernelManager) -> bool:
+    return bool(run_sync(manager.is_alive)())
+
+
+def stop(manager: AsyncKernelManager) -> None:
+    if manager.has_kernel:
+        run_sync(manager.shutdown_kernel)(now=True)
 
 
 def kill_all() -> None:

@@ -14,7 +14,8 @@ from triptych.report.pictures import draw_left
 from triptych.report.style import panels, use_style
 from triptych.runner import _lean  # noqa: F401
 
-_NICENESS = 5  # so that the chapter, which everything waits for, comes first
+#: The chapter comes first, since everything waits for it. Two painters then weigh as one process.
+_NICENESS = 3
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nbformat import NotebookNode
 
@@ -20,6 +20,9 @@ from triptych.runner.painters import Painters, start_painters
 from triptych.runner.parameters import parameters, parse_values
 from triptych.runner.progress import Step
 from triptych.runner.results import RESULTS, record, write_record
+
+if TYPE_CHECKING:
+    from jupyter_client.manager import AsyncKernelManager
 
 RUNS = Path("runs")
 
@@ -44,16 +47,21 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class Helpers:
-    """The processes that draw one run's figures, and render its page."""
+    """The processes that draw one run's figures and render its page, and perhaps its kernel."""
 
     painters: Painters
     build: Builder
+    kernel: "AsyncKernelManager | None"
 
 
 @contextmanager
-def start_helpers() -> Iterator[Helpers]:
+def start_helpers(ahead_of: NotebookNode | None = None) -> Iterator[Helpers]:
+    """Start a run's helpers. Well `ahead_of` a chapter's run, its kernel is worth starting too."""
     with start_painters() as painters, jupyter_book({}) as build:
-        yield Helpers(painters=painters, build=build)
+        from triptych.runner.execute import kernel_for  # slow, so the others have started
+
+        with kernel_for(ahead_of) if ahead_of else nullcontext() as kernel:
+            yield Helpers(painters=painters, build=build, kernel=kernel)
 
 
 def run(
@@ -89,6 +97,7 @@ def run(
                 UNDRAWN_VARIABLE: str(helpers.painters.undrawn),
             },
             after_cell=lambda cell: helpers.painters.begin(cell, folder),
+            ready=helpers.kernel,
         )
         step(_COMPUTING, "Drawing the figures")
         warnings = _take_warnings(rerun) + helpers.painters.finish(rerun)

@@ -85,6 +85,7 @@ def test_the_stated_limits_are_those_of_the_code():
     from triptych import tables
     from triptych.peaks.yours.read import arrays, columns, grids, predictions, samples
     from triptych.pnn.yours import read as problem
+    from triptych.runner.server import uploads
     from triptych.runner.sweep import MAX_RUNS
     from triptych.shreds.yours.read import edge_values, pictures
 
@@ -99,6 +100,8 @@ def test_the_stated_limits_are_those_of_the_code():
         f"{predictions.MAX_PREDICTIONS} files",
         f"{pictures.MAX_PIECES:,} pieces",
         f"{edge_values.MAX_STRIPS:,} strips",
+        f"{uploads.MAX_FILES:,} files, of {uploads.MAX_FILE // 10**6} MB each",
+        f"{uploads.MAX_TOTAL // 10**9} GB in all",
         f"{MAX_RUNS:,} runs",
     ):
         assert phrase in PAGES["book/manual/limits.md"]

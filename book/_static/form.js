@@ -5,6 +5,11 @@
   const WHOLE = /^([+-]?\d+(_\d+)*(\.0+)?|\d+e\d\d?)$/i;
   const TOKEN = /\s*([[\],]|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^[\],\s"'][^[\],]*|\S)/g;
 
+  let memory;
+  try {
+    memory = sessionStorage;
+  } catch {} // A sandboxed page, such as a report in JupyterLab's viewer, may not even ask.
+
   /** Return the items of `a, b` or `[a, [b, "c, d"]]`. Throw if it is not well formed. */
   function readList(text) {
     if (!text.trim()) return [];
@@ -160,7 +165,7 @@
         this.fields.get(event.target.name)?.check();
         this.update();
       });
-      this.fill(JSON.parse(sessionStorage.getItem(location.pathname)) ?? {});
+      this.fill(JSON.parse(memory?.getItem(location.pathname) ?? "{}"));
       this.update();
       for (const code of document.querySelectorAll("article code.literal")) this.offer(code);
       for (const link of document.querySelectorAll(`a[href="#${this.closest("[id]").id}"]`)) {
@@ -221,7 +226,7 @@
       for (const field of this.fields.values()) field.box.classList.toggle("set", field.isChanged);
       // What was typed outlives a reload.
       const edits = Object.entries(this.typed()).filter(([k, text]) => text !== this.initial[k]);
-      sessionStorage.setItem(location.pathname, JSON.stringify(Object.fromEntries(edits)));
+      memory?.setItem(location.pathname, JSON.stringify(Object.fromEntries(edits)));
     }
 
     /** Turn inline code of the form `-p NAME VALUE` into a button that fills in that field. */

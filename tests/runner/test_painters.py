@@ -51,7 +51,9 @@ def test_painters_draw_the_very_pictures_that_a_kernel_would(shown, tmp_path, mo
         there = shown(chapter, tmp_path / "there")
         assert str(there).count(UNDRAWN) == 4
         painters.begin(there.cells[0], tmp_path / "there")
-        assert painters.finish(there) == ""
+        painters.fill_in(there)
+        painters.finish([])
+        assert not painters.warnings
 
         def faulty():
             figure, axes = panels()
@@ -61,7 +63,7 @@ def test_painters_draw_the_very_pictures_that_a_kernel_would(shown, tmp_path, mo
         broken = shown(faulty, tmp_path / "broken")
         painters.begin(broken.cells[0], tmp_path / "broken")
         with pytest.raises(ChapterError, match="nosuch"):
-            painters.finish(broken)
+            painters.fill_in(broken)
     assert there == here
     for name in ("line", "lines"):
         one, other = (tmp_path / place / f"{name}.png" for place in ("here", "there"))

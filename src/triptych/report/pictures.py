@@ -5,11 +5,9 @@ from __future__ import annotations
 import base64
 import io
 import os
-import pickle
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from triptych import InputError
 from triptych.report.outputs import figure_bytes, missing_glyphs_allowed, write
@@ -26,52 +24,51 @@ SCREEN_DPI = 160
 LARGE_PICTURE = 150_000  # bytes; a larger one is stored with 256 colours, to keep notebooks small
 
 
-def frame(figure: Figure) -> str:
-    """Return a slider's frame, as WebP in base 64."""
-    _lay_out(figure)
-    webp = figure_bytes(figure, "frame.webp", SCREEN_DPI, pil_kwargs={"quality": 80})
-    return base64.b64encode(webp).decode()
+def draw_or_leave(figure: Figure, name: str = "") -> str:
+    """Return a figure's `picture` and save it, or under `triptych run` a note of where it was left.
+
+    A figure with no `name` is a slider's frame, which is not saved.
+    """
+    if folder := os.environ.get(UNDRAWN_VARIABLE):
+        return UNDRAWN + _leave(figure, name, folder)
+    drawn = picture(figure, is_frame=not name)
+    if name:
+        save_for_print(figure, name)
+    return drawn
 
 
-def still(figure: Figure, name: str) -> str:
-    """Return a figure's picture for the page, as PNG in base 64, and save its copies for print."""
+def picture(figure: Figure, *, is_frame: bool) -> str:
+    """Return a figure for the page, in base 64: a frame as WebP, and any other as PNG."""
     _lay_out(figure)
-    png = _screen_picture(figure)
-    save_for_print(figure, name)
-    return base64.b64encode(png).decode()
+    if is_frame:
+        content = figure_bytes(figure, "frame.webp", SCREEN_DPI, pil_kwargs={"quality": 80})
+    else:
+        content = _screen_png(figure)
+    return base64.b64encode(content).decode()
+
+
+def files_for_print(name: str) -> list[str]:
+    return [f"{name}.png", f"{name}.pdf"]
 
 
 def save_for_print(figure: Figure, name: str) -> None:
     figure.set_layout_engine(None)  # These copies keep the layout as it is.
-    write(f"{name}.png", figure)
-    write(f"{name}.pdf", figure)
+    for file_name in files_for_print(name):
+        write(file_name, figure)
 
 
-def now_or_later(draw: Callable[..., str], *arguments: Any) -> str:
-    """Return a picture, or under `triptych run` a note of where its figure was left."""
-    if not (folder := os.environ.get(UNDRAWN_VARIABLE)):
-        return draw(*arguments)
-
+def _leave(figure: Figure, name: str, folder: str) -> str:
+    """Store a figure with the style in force, and return the name of its file."""
     import cloudpickle  # since a figure may hold a local function, as a tick formatter
     from matplotlib import rcParams
 
     style = {key: rcParams[key] for key in rcParams if key != "backend"}
     try:
         with NamedTemporaryFile(dir=folder, delete=False) as file:
-            cloudpickle.dump((style, draw, arguments), file)
+            cloudpickle.dump({"figure": figure, "name": name, "style": style}, file)
     except OSError as error:
         raise InputError(f"Cannot write a figure: {error.strerror or error}.") from None
-    return UNDRAWN + Path(file.name).name
-
-
-def draw_left(path: Path) -> str:
-    """Return the picture of a figure that `now_or_later` left, in the style that it had then."""
-    from matplotlib import rc_context
-
-    with path.open("rb") as file:
-        style, draw, arguments = pickle.load(file)
-    with rc_context(style):
-        return str(draw(*arguments))
+    return Path(file.name).name
 
 
 def _lay_out(figure: Figure) -> None:
@@ -85,13 +82,13 @@ def _lay_out(figure: Figure) -> None:
         figure.set_layout_engine(None)
 
 
-def _screen_picture(figure: Figure) -> bytes:
+def _screen_png(figure: Figure) -> bytes:
     from PIL import Image
 
     full = figure_bytes(figure, "screen.png", SCREEN_DPI, metadata={"Software": None})
     if len(full) < LARGE_PICTURE:
         return full
-    picture = Image.open(io.BytesIO(full)).convert("RGB")
+    colours = Image.open(io.BytesIO(full)).convert("RGB")
     small = io.BytesIO()
-    picture.quantize(dither=Image.Dither.NONE).save(small, format="png")
+    colours.quantize(dither=Image.Dither.NONE).save(small, format="png")
     return small.getvalue()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from triptych.report.claims import Claim, Statement, escape, markdown_table
 from triptych.report.outputs import write
-from triptych.report.pictures import frame, now_or_later, save_for_print, still
+from triptych.report.pictures import draw_or_leave, save_for_print
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,7 +167,7 @@ def show_slider(
             first_figure = figure
         # The still picture is stored as a PNG, so its frame is left empty.
         has_frame = step != first_step and _draws_pictures()
-        frames.append(now_or_later(frame, figure) if has_frame else "")
+        frames.append(draw_or_leave(figure) if has_frame else "")
 
     slider = {"label": label, "steps": list(step_values), "templates": list(templates.values())}
     statement = Statement(templates[first_step], claims, kind="caption", name=name, slider=slider)
@@ -202,7 +202,7 @@ def _show_and_save(
 ) -> None:
     data: dict[str, Any] = {"text/plain": alt}
     if _draws_pictures():
-        data["image/png"] = now_or_later(still, figure, caption.name)
+        data["image/png"] = draw_or_leave(figure, caption.name)
     else:
         save_for_print(figure, caption.name)
     width = round(figure.get_figwidth() * CSS_DPI)

@@ -1,16 +1,30 @@
-"""The program of a painter: it answers each line of its input with a picture, as a line of JSON."""
+"""The program of a painter, which answers each line of JSON in its input with another.
+
+A request names a figure's file and the run's folder, and gets the figure's picture for the page.
+The copies for print are saved when no request is waiting, since the page does not need them. The
+last request, `null`, is answered once they are all saved.
+"""
 
 import io
 import json
 import os
+import pickle
 import sys
+import threading
 import traceback
-from contextlib import redirect_stderr, redirect_stdout
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass, field
 from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from matplotlib import rc_context
 
 from triptych import InputError
 from triptych.report.outputs import FOLDER_VARIABLE, figure_bytes
-from triptych.report.pictures import draw_left
+from triptych.report.pictures import picture, save_for_print
 from triptych.report.style import panels, use_style
 from triptych.runner import _lean  # noqa: F401
 
@@ -18,24 +32,67 @@ from triptych.runner import _lean  # noqa: F401
 _NICENESS = 3
 
 
+@dataclass
+class _Painter:
+    #: The figures whose copies for print are still to be saved.
+    unsaved: deque[dict[str, Any]] = field(default_factory=deque)
+    #: What the next reply will say: a `picture`, `warnings`, and any `refusal` or `failure`.
+    reply: dict[str, str] = field(default_factory=dict)
+
+    def answer(self, request: list[str] | None) -> None:
+        if request:
+            self.draw(*request)
+        else:
+            while self.unsaved:
+                self.save_one()
+        print(json.dumps(self.reply), flush=True)
+        self.reply = {}
+
+    def draw(self, path: str, folder: str) -> None:
+        os.environ[FOLDER_VARIABLE] = folder
+        with self._noting_trouble():
+            left = pickle.loads(Path(path).read_bytes())
+            with rc_context(left["style"]):
+                self.reply["picture"] = picture(left["figure"], is_frame=not left["name"])
+            if left["name"]:
+                self.unsaved.append(left)
+
+    def save_one(self) -> None:
+        left = self.unsaved.popleft()
+        with self._noting_trouble(), rc_context(left["style"]):
+            save_for_print(left["figure"], left["name"])
+
+    @contextmanager
+    def _noting_trouble(self) -> Iterator[None]:
+        with redirect_stderr(io.StringIO()) as printed, redirect_stdout(printed):
+            try:
+                yield
+            except InputError as error:
+                self.reply["refusal"] = str(error)
+            except Exception:
+                self.reply["failure"] = traceback.format_exc()
+        self.reply["warnings"] = self.reply.get("warnings", "") + printed.getvalue()
+
+
 def main() -> None:
+    requests: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     use_style()  # for its font
     figure_bytes(panels()[0], "first.pdf")  # which imports most of what drawing needs
+    painter = _Painter()
+    while True:
+        if painter.unsaved and requests.empty():
+            painter.save_one()
+        else:
+            painter.answer(json.loads(requests.get()))
+
+
+def _listen(requests: SimpleQueue[str]) -> None:
     for line in sys.stdin:
-        figure, os.environ[FOLDER_VARIABLE] = json.loads(line)
-        print(json.dumps(_reply(Path(figure))), flush=True)
-
-
-def _reply(figure: Path) -> dict[str, str]:
-    with redirect_stderr(io.StringIO()) as printed, redirect_stdout(printed):
-        try:
-            return {"picture": draw_left(figure), "warnings": printed.getvalue()}
-        except InputError as error:
-            return {"refusal": str(error)}
-        except Exception:
-            return {"failure": traceback.format_exc()}
+        requests.put(line)
+    os._exit(0)  # The run has gone.
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ Drawing is half of a light chapter's work. `painter` is the program that they ru
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,20 +22,27 @@ from triptych.report.pictures import UNDRAWN
 
 #: Two keep up with a chapter, and each costs the time and memory of importing matplotlib.
 _N_PAINTERS = 2
+_LAST_REQUEST = "null"
 
 
 @dataclass(kw_only=True)
 class Painters:
-    """The painters of one run."""
+    """The painters of one run: `begin` on each cell, then `fill_in`, and last `finish`."""
 
     #: Where the kernel leaves its figures.
     undrawn: Path
+    processes: list[Popen[str]]
     #: Each of these only waits for a painter.
     threads: ThreadPoolExecutor
     idle: SimpleQueue[Popen[str]] = field(default_factory=SimpleQueue)
     #: The request for each figure and its reply, by the note that stands in the picture's place.
     requests: dict[str, str] = field(default_factory=dict)
     replies: dict[str, Future[str]] = field(default_factory=dict)
+    warnings: str = ""
+
+    def __post_init__(self) -> None:
+        for process in self.processes:
+            self.idle.put(process)
 
     def begin(self, cell: NotebookNode, folder: Path) -> None:
         """Start on the figures that a cell has left, whose copies for print go into `folder`."""
@@ -45,19 +52,26 @@ class Painters:
             self.requests[note] = json.dumps([str(figure), str(folder)])
             self.replies[note] = self.threads.submit(self._ask_any, self.requests[note])
 
-    def finish(self, notebook: NotebookNode) -> str:
-        """Put every picture in its place, and return the warnings that drawing them gave."""
-        warnings = ""
+    def fill_in(self, notebook: NotebookNode) -> None:
+        """Put every picture in its place. The copies for print may still be unsaved."""
         for cell in notebook.cells:
             for holder, key in _notes(cell):
-                reply = self._reply(holder[key])
-                if "refusal" in reply:
-                    raise InputError(reply["refusal"])
-                if "failure" in reply:
-                    raise ChapterError(f"A figure could not be drawn.\n\n{reply['failure']}")
-                holder[key] = reply["picture"]
-                warnings += reply["warnings"]
-        return warnings
+                reply = self.replies[holder[key]].result()
+                if not reply:
+                    with _painter() as another:
+                        reply = _ask(another, self.requests[holder[key]])
+                holder[key] = self._read(reply)["picture"]
+
+    def finish(self, files: Iterable[Path]) -> None:
+        """Wait until the copies for print, which are these `files`, are saved."""
+        replies = [_ask(process, _LAST_REQUEST) for process in self.processes]
+        if not all(replies):  # One was killed, as when memory runs short, so begin again.
+            for file in files:
+                file.unlink(missing_ok=True)
+            with _painter() as another:
+                replies = [_ask(another, line) for line in [*self.requests.values(), _LAST_REQUEST]]
+        for reply in replies:
+            self._read(reply)
 
     def _ask_any(self, request: str) -> str:
         painter = self.idle.get()
@@ -66,14 +80,16 @@ class Painters:
         finally:
             self.idle.put(painter)
 
-    def _reply(self, note: str) -> Any:
-        line = self.replies[note].result()
-        if not line.endswith("\n"):  # killed, as an idle process may be when memory runs short
-            with _painter() as another:
-                line = _ask(another, self.requests[note])
-        if not line.endswith("\n"):
+    def _read(self, line: str) -> Any:
+        if not line:
             raise ChapterError("The process that draws the figures died; is memory short?")
-        return json.loads(line)
+        reply = json.loads(line)
+        if "refusal" in reply:
+            raise InputError(reply["refusal"])
+        if "failure" in reply:
+            raise ChapterError(f"A figure could not be drawn.\n\n{reply['failure']}")
+        self.warnings += reply.get("warnings", "")
+        return reply
 
 
 @contextmanager
@@ -82,10 +98,8 @@ def start_painters() -> Iterator[Painters]:
     with ExitStack() as stack:
         undrawn = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         threads = stack.enter_context(ThreadPoolExecutor(_N_PAINTERS))
-        painters = Painters(undrawn=Path(undrawn), threads=threads)
-        for _ in range(_N_PAINTERS):
-            painters.idle.put(stack.enter_context(_painter()))
-        yield painters
+        processes = [stack.enter_context(_painter()) for _ in range(_N_PAINTERS)]
+        yield Painters(undrawn=Path(undrawn), processes=processes, threads=threads)
 
 
 @contextmanager
@@ -103,13 +117,14 @@ def _painter() -> Iterator[Popen[str]]:
 
 
 def _ask(painter: Popen[str], request: str) -> str:
-    """Return a painter's reply, which is a whole line unless it has died."""
+    """Return a painter's reply, or nothing if it has died."""
     assert painter.stdin and painter.stdout
     try:
         print(request, file=painter.stdin, flush=True)
-        return painter.stdout.readline()
-    except OSError:
+        reply = painter.stdout.readline()
+    except (OSError, ValueError):  # the second if the run has stopped, and closed the pipe
         return ""
+    return reply if reply.endswith("\n") else ""
 
 
 def _notes(cell: NotebookNode) -> Iterator[tuple[Any, Any]]:

@@ -1,8 +1,8 @@
 """Rerun a chapter with a reader's parameters, into a folder of its own."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 
 from triptych import ChapterError, InputError
 from triptych.report.outputs import FOLDER_VARIABLE
-from triptych.report.pictures import UNDRAWN_VARIABLE
+from triptych.report.pictures import UNDRAWN_VARIABLE, files_for_print
 from triptych.runner import catalogue
 from triptych.runner.build import Builder, build_page, jupyter_book
 from triptych.runner.inputs import Settings
@@ -52,16 +52,20 @@ class Helpers:
     painters: Painters
     build: Builder
     kernel: "AsyncKernelManager | None"
+    #: Stops them all, so that none writes into a folder that is being removed.
+    close: Callable[[], None]
 
 
 @contextmanager
 def start_helpers(ahead_of: NotebookNode | None = None) -> Iterator[Helpers]:
     """Start a run's helpers. Well `ahead_of` a chapter's run, its kernel is worth starting too."""
-    with start_painters() as painters, jupyter_book({}) as build:
+    with ExitStack() as running:
+        painters = running.enter_context(start_painters())
+        build = running.enter_context(jupyter_book({}))
         from triptych.runner.execute import kernel_for  # slow, so the others have started
 
-        with kernel_for(ahead_of) if ahead_of else nullcontext() as kernel:
-            yield Helpers(painters=painters, build=build, kernel=kernel)
+        kernel = running.enter_context(kernel_for(ahead_of)) if ahead_of else None
+        yield Helpers(painters=painters, build=build, kernel=kernel, close=running.close)
 
 
 def run(
@@ -73,7 +77,7 @@ def run(
 ) -> Run:
     """Run a chapter with the `given` values, and write its report.
 
-    It starts its own helpers, unless they were `started` ahead of time.
+    It starts its own helpers, unless they were `started` ahead of time, and it stops them.
     """
     path = catalogue.chapter_path(chapter)
     name = catalogue.chapter_name(path)
@@ -82,7 +86,7 @@ def run(
     values = {k: v for k, v in parse_values(known, given).items() if not known[k].is_default(v)}
     settings = Settings.of(known, values)
     outs = [out] if out else _new_folders(name)
-    starting = nullcontext(started) if started else start_helpers()
+    starting = closing(started) if started else start_helpers()
 
     with _staged(outs) as (out, folder), starting as helpers:
         from triptych.runner.execute import execute  # slow, so after the checks
@@ -100,14 +104,16 @@ def run(
             ready=helpers.kernel,
         )
         step(_COMPUTING, "Drawing the figures")
-        warnings = _take_warnings(rerun) + helpers.painters.finish(rerun)
+        helpers.painters.fill_in(rerun)
+        figure_files = _figure_files(rerun)
+        warnings = _take_warnings(rerun)
         _show_recorded_values(rerun, settings)
         rerun.metadata["triptych"] |= {
             "chapter": name,
             "parameters": settings.shown,
             "inputs": list(settings.paths.values()),
             "ignored": settings.ignored_by_type(),
-            "files": sorted(file.name for file in folder.iterdir()),
+            "files": sorted({*figure_files, *(file.name for file in folder.iterdir())}),
         }
         catalogue.write(rerun, folder / path.name)
         write_record(record(name, rerun, settings), folder / RESULTS)
@@ -118,14 +124,20 @@ def run(
             build_page(helpers.build, folder / path.name)
         except (ChapterError, OSError) as error:
             page_failure = error
+        helpers.painters.finish(folder / file for file in figure_files)
     return Run(
         folder=out,
         book=book,
         rerun=rerun,
         settings=settings,
-        warnings=warnings,
+        warnings=warnings + helpers.painters.warnings,
         page_failure=page_failure,
     )
+
+
+def _figure_files(rerun: NotebookNode) -> list[str]:
+    captions = [said for said in catalogue.statements(rerun.cells) if said.kind == "caption"]
+    return [file for caption in captions for file in files_for_print(caption.name)]
 
 
 def _take_warnings(rerun: NotebookNode) -> str:

@@ -124,8 +124,10 @@
       // A reload cuts a request short, and the next page is to go on following.
       if (!job.isSilence) sessionStorage.removeItem(FOLLOWED);
       if (job.state === "failed") return this.fail(job);
-      this.end(job.state === "done" ? "Done." : "Cancelled. Nothing was saved.");
-      if (job.state === "done") location.assign(reportOf(job.name));
+      if (job.state === "cancelled") return this.end("Cancelled. Nothing was saved.");
+      if (rerun.hasAttribute("report")) rerun.fill(rerun.initial); // The new report has the edits.
+      this.end("Done.");
+      location.assign(reportOf(job.name));
     }
 
     /** Show how far a job has come, and return whether it is still going. */

@@ -1,5 +1,6 @@
 """The built site, served from a sub-path on loopback as GitHub Pages serves it."""
 
+import json
 import re
 import threading
 import unicodedata
@@ -8,9 +9,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from urllib.parse import quote, unquote, urlsplit
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from PIL import Image
 from pypdf import PdfReader
 from sklearn.datasets import load_iris
 
@@ -19,6 +22,7 @@ from triptych import ROOT, __version__
 from triptych.runner import catalogue
 from triptych.runner.answer import plain
 from triptych.runner.build import find_browser
+from triptych.shreds.images.shredder import shred, typeset
 
 CHAPTERS = catalogue.chapter_names()
 REPOSITORY = "https://github.com/example/triptych"
@@ -370,3 +374,27 @@ def test_a_question_about_an_uploaded_workbook_leads_to_its_field(server, browse
     tab.keyboard.press("Enter")
     tab.wait_for_url("**/runs/pnn-yours-1/index.html")
     assert [tab.input_value(f"[name={n}]") for n in ("sheet", "label")] == ["autumn", "target"]
+
+
+def test_a_reader_uploads_scans_and_corrects_a_doubtful_join(site, server, browser, tmp_path):
+    (tmp_path / "scans").mkdir()
+    cut = shred(typeset("english", seed=1, width=640, height=240), 1, 16, seed=0)
+    rng = np.random.default_rng(0)
+    for name, grey in cut.pieces.pictures.items():
+        worn = np.clip(grey[:, 2:-2] + rng.normal(0, 20, grey[:, 2:-2].shape), 0, 255)
+        Image.fromarray(worn.astype(np.uint8)).save(tmp_path / "scans" / f"it's {name}.png")
+    tab = form_of("shreds/yours", server, browser)
+    tab.set_input_files("[webkitdirectory]", tmp_path / "scans")
+    tab.get_by_text("Uploaded 16 files").wait_for()
+    tab.get_by_role("button", name="Run", exact=True).click()
+    tab.wait_for_url("**/runs/shreds-yours-1/index.html")
+
+    row = tab.locator("tr:has(button.choice)").nth(1)  # the first is the join as it was made
+    pair = row.locator("td").all_inner_texts()[1:3]
+    row.locator("button.choice").press("Enter")
+    row.get_by_role("button", name="Go to the form").press("Enter")
+    tab.locator("[name=join]:focus").press("Enter")
+    tab.wait_for_url("**/runs/shreds-yours-2/index.html")
+    second = site.parents[1] / "runs/shreds-yours-2"
+    assert json.loads((second / "results.json").read_text("utf-8"))["parameters"]["join"] == [pair]
+    assert pair in pd.read_csv(second / "joins.csv")[["left", "right"]].to_numpy().tolist()

@@ -48,7 +48,8 @@ def form(chapter: str, notebook: NotebookNode) -> str:
         for name, parameter in known.items()
     ]
     files = [name for name, parameter in known.items() if parameter.takes_paths]
-    main_names = {*files, *_suggested(notebook), *values}
+    with_files = [name for name in known if name.partition("_")[0] in files]  # as test_sheet
+    main_names = {*files, *with_files, *_suggested(notebook), *values}
     main = [field for field in fields if field.name in main_names]
     more = [field for field in fields if field.name not in main_names]
     if len(more) < _LEAST_FOLDED or not main:

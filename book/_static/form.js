@@ -125,6 +125,7 @@
         (option) => option.text.toLowerCase() === text.toLowerCase(),
       );
       this.input.value = choice?.value ?? text;
+      if (this.isChanged) this.box.closest(".more")?.setAttribute("open", ""); // not to run unseen
       this.input.dispatchEvent(new Event("input", { bubbles: true }));
     }
 

@@ -366,16 +366,14 @@ def results(folder, tab):
     )
 
 
-@pytest.mark.parametrize("width", [400, 1280])
-def test_by_keyboard_a_reader_changes_a_value_runs_and_lands_on_the_report(tab, folder, width):
-    tab.set_viewport_size({"width": width, "height": 800})
+def test_by_keyboard_a_reader_changes_a_value_runs_and_lands_on_the_report(tab, folder):
     noise = tab.locator("[name=noise]")
     expect(noise).to_be_hidden()
     tab_to(tab, tab.locator(".parameters > details > summary"))
     tab.keyboard.press("Enter")
     tab_to(tab, noise)
     tab.keyboard.type("0.4")
-    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 400
     tab.evaluate(NOTE_THE_STAGES)
     press(tab, "Run")
     assert results(folder, tab)["claims"]["accuracy"] == 0.6

@@ -42,8 +42,11 @@ def by_button(tab, home, chapter):
     time.sleep(TYPING_SECONDS)
     start = time.perf_counter()
     tab.keyboard.press("Enter")
-    tab.wait_for_url("**/runs/**", timeout=300_000)
-    return time.perf_counter() - start
+    tab.wait_for_url("**/runs/**", wait_until="commit", timeout=300_000)
+    tab.wait_for_function("document.querySelector('article .admonition')?.checkVisibility()")
+    seconds = time.perf_counter() - start
+    tab.goto("about:blank")  # so that typesetting the rest does not slow the next timing
+    return seconds
 
 
 @contextmanager
@@ -99,9 +102,9 @@ rows = [
 record(
     "Rerunning a chapter",
     f"""`triptych run` with another seed, in version 1.1.0 and in {__version__}, and the time in a
-    browser from pressing Run until the report has loaded. The form has by then been open for
-    {TYPING_SECONDS} seconds, in which the server does the chapter's imports. Most of the gain
-    needs a second core. Every run saves every figure that 1.1.0 does. Median and range of
-    {REPEATS} repeats, taken in turn. The script takes the folder of a clone of 1.1.0.""",
+    browser from pressing Run until the report shows its answer. The form has by then been open for
+    {TYPING_SECONDS} seconds, in which the server does the chapter's imports. Most of the gain needs
+    a second core. Every run saves every figure that 1.1.0 does. Median and range of {REPEATS}
+    repeats, taken in turn. The script takes the folder of a clone of 1.1.0.""",
     {"From the request to the report.": rows},
 )

@@ -97,7 +97,8 @@ class Jobs:
         job = Job(chapter=chapter, values=values)
         spare = self.spare
         if spare and spare.chapter == chapter and spare.popen.poll() is None:
-            job.process, self.spare = spare, None
+            job.process = spare
+            self.spare = None
         self.drop(self.spare)
         self.by_id[job.id] = job
         self._threads.submit(self._carry_out, job)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -85,7 +85,7 @@ def run(model, seed):
         read_measurements(labels, model.draw(shape, model.settings, model.count, (seed, *shape)))
         for shape in model.shapes
     ]
-    return compare_sizes(sizes)
+    return replace(compare_sizes(sizes), data=[])  # The snapshots need not be sent back.
 
 
 def verdicts(name, model, results):
@@ -100,18 +100,20 @@ def verdicts(name, model, results):
     }
 
 
+def count_holding(exact, intervals):
+    return len([each for each in intervals if each.low <= exact <= each.high])
+
+
 def limits(name, model, results):
     found = [result for result in results if result.sharpens]
     return {
         "Model": name,
         "Exact critical point": f"{model.critical:.4f}",
-        "Interval holds it": sum(
-            r.critical.low <= model.critical <= r.critical.high for r in found
-        ),
+        "Interval holds it": count_holding(model.critical, [r.critical for r in found]),
         "Half its width": spread([(r.critical.high - r.critical.low) / 2 for r in found]),
         "Exact ν": f"{model.nu:.2f}",
         "Estimated ν": spread([r.nu.value for r in found]),
-        "Interval holds ν": sum(r.nu.low <= model.nu <= r.nu.high for r in found),
+        "Interval holds ν": count_holding(model.nu, [r.nu for r in found]),
     }
 
 

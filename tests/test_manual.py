@@ -83,7 +83,7 @@ def test_the_links_of_the_readme_lead_to_files():
 
 def test_the_stated_limits_are_those_of_the_code():
     from triptych import tables
-    from triptych.peaks.yours.read import arrays, columns, grids, predictions, samples
+    from triptych.peaks.yours.read import arrays, columns, grids, predictions, spins
     from triptych.pnn.yours import read as problem
     from triptych.runner.server import uploads
     from triptych.runner.sweep import MAX_RUNS
@@ -94,7 +94,7 @@ def test_the_stated_limits_are_those_of_the_code():
         f"columns and {tables.MAX_BYTES // 10**6} MB",
         f"{problem.MAX_CLASSES} classes",
         f"{problem.MAX_INPUTS:,} inputs",
-        f"{columns.MAX_ROWS:,} rows and {samples.MAX_SAMPLES_TABLE // 10**6} MB",
+        f"{columns.MAX_ROWS:,} rows and {spins.MAX_SAMPLES_TABLE // 10**6} MB",
         f"{arrays.MAX_UNPACKED // 10**9} GB unpacked",
         f"{grids.MAX_NODES:,} on an axis",
         f"{predictions.MAX_PREDICTIONS} files",

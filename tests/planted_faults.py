@@ -82,7 +82,7 @@ FAULTS = [
     (
         "a cheaper slip between two edges",
         "shreds/yours",
-        "shreds/images/seams.py",
+        "shreds/images/tuned.py",
         "SLIP = 0.4",
         "SLIP = 0.1",
     ),

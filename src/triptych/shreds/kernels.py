@@ -56,6 +56,9 @@ def swap_blocks(
 
 # Learning a codebook and scoring seams, for `images.seams`.
 
+#: The most cells that a patch may have. A loop of this fixed length compiles to a few instructions.
+PATCH_SIZE = 32
+
 
 @compiled(nogil=True)
 def grow_tree(patches: np.ndarray, n_leaves: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -162,124 +165,214 @@ def _bisect_means(counts: np.ndarray, sums: np.ndarray, normal: np.ndarray) -> i
 
 @compiled(nogil=True)
 def encode(
-    patches: np.ndarray, normals: np.ndarray, thresholds: np.ndarray, children: np.ndarray
+    cells: np.ndarray,
+    places: np.ndarray,
+    is_inked: np.ndarray,
+    normals: np.ndarray,
+    thresholds: np.ndarray,
+    children: np.ndarray,
 ) -> np.ndarray:
-    """Return the code of each patch in a strided (piece, y, x, height, width) view.
+    """Return the code of the patch at each (piece, y, x) of `is_inked`.
 
-    A blank patch has code 0, and one that falls in leaf k of the tree has code k + 1.
+    A patch's `cells` lie at `places` in a flattened piece, counted from its corner. A blank patch
+    has code 0, and one that falls in leaf k of the tree has code k + 1.
     """
-    n_pieces, n_rows, n_columns, height, width = patches.shape
-    codes = np.zeros((n_pieces, n_rows, n_columns), np.int16)
-    patch = np.zeros(height * width, np.int32)
+    n_pieces, n_rows, n_columns = is_inked.shape
+    width = cells.shape[2]
+    codes = np.zeros(is_inked.shape, np.int16)
+    padded = np.zeros((len(normals), PATCH_SIZE), np.int32)
+    for node in range(len(normals)):
+        for k in range(len(places)):
+            padded[node, k] = normals[node, k]
+
+    # A row's patches go down the tree together, so that the processor can overlap their steps.
+    patches = np.zeros((n_columns, PATCH_SIZE), np.int32)
+    nodes = np.zeros(n_columns, np.int32)
+    descending = np.zeros(n_columns, np.uint32)
+    for piece in range(n_pieces):
+        flat = cells[piece].ravel()
+        for y in range(n_rows):
+            n_descending = 0
+            for x in range(n_columns):
+                nodes[x] = 0
+                if is_inked[piece, y, x]:
+                    corner = np.uint32(y * width + x)
+                    for k in range(len(places)):
+                        patches[x, k] = flat[corner + places[k]]
+                    descending[n_descending] = x
+                    n_descending += 1
+            while n_descending:
+                n_descending = _descend(
+                    patches, nodes, descending, n_descending, padded, thresholds, children
+                )
+            for x in range(n_columns):
+                codes[piece, y, x] = -nodes[x]
+    return codes
+
+
+@compiled(forceinline=True)
+def _descend(
+    patches: np.ndarray,
+    nodes: np.ndarray,
+    descending: np.ndarray,
+    count: int,
+    normals: np.ndarray,
+    thresholds: np.ndarray,
+    children: np.ndarray,
+) -> int:
+    """Move the first `count` `descending` patches a level down, and count those not at a leaf."""
+    n_left = 0
+    for place in range(count):
+        x = descending[place]
+        node = np.uint32(nodes[x])
+        projection = np.int32(0)  # held to 32 bits, so that the sum is vectorised
+        for k in range(PATCH_SIZE):
+            projection = np.int32(projection + np.int32(normals[node, k] * patches[x, k]))
+        child = children[node, np.uint8(projection > thresholds[node])]
+        nodes[x] = child
+        descending[np.uint32(n_left)] = x
+        n_left += child >= 0
+    return n_left
+
+
+@compiled(nogil=True)
+def count_pairs(
+    before: np.ndarray, after: np.ndarray, distance: int, rise: int, counts: np.ndarray
+) -> None:
+    """Count each code `before` a cut with the one `after` it, `distance` along and `rise` up."""
+    n_pieces, n_rows, n_columns = before.shape
+    n_blank = 0
     for piece in range(n_pieces):
         for y in range(n_rows):
-            for x in range(n_columns):
-                any_ink = 0
-                for i in range(height):
-                    for j in range(width):
-                        patch[i * width + j] = patches[piece, y, x, i, j]
-                        any_ink |= patch[i * width + j]
-                node = 0
-                while any_ink and node >= 0:
-                    projection = np.int32(0)  # held to 32 bits, so that the sum is vectorised
-                    for k in range(len(patch)):
-                        projection = np.int32(projection + np.int32(normals[node, k] * patch[k]))
-                    node = children[node, int(projection > thresholds[node])]
-                codes[piece, y, x] = -node
-    return codes
+            left = before[piece, y]
+            right = after[piece, (y - rise) % n_rows, distance:]
+            for x in range(n_columns - distance):
+                if left[x] or right[x]:
+                    counts[np.uint16(left[x]), np.uint16(right[x])] += 1
+                else:
+                    n_blank += 1
+    counts[0, 0] += n_blank
 
 
 @compiled(nogil=True)
 def seam_scores(
     table: np.ndarray,
-    book_of_row: np.ndarray,
-    inked: np.ndarray,
-    starts: np.ndarray,
+    first_rows: np.ndarray,
+    rights: np.ndarray,
     lefts: np.ndarray,
-    max_offset: int,
+    against_blank: np.ndarray,
+    wanted: np.ndarray,
+    stride: int,
+    block: int,
     slip_cost: int,
 ) -> np.ndarray:
-    """Sum a table down every seam, along its best path of vertical offsets (Viterbi).
+    """Sum a table down the `wanted` seams, along the best path of vertical offsets (Viterbi).
 
     Parameters
     ----------
-    table, book_of_row
-        A row is a right edge's code in one of the codebooks, and a column is a left edge's code.
-    inked, starts
-        The right edges. Most of an edge is blank, so each is a list of its inked places, as
-        (table row × length of a left edge + y). Block k of edge a begins at `starts[a, k]`.
-        Edge 0 is all blank, and its score is added to that of every other.
-    lefts
-        The left edges' codes by piece, codebook and y, with `max_offset` more at each end.
-    slip_cost
-        After each block the offset may change, at this cost for each pixel.
+    table, first_rows
+        A row is a right edge's code, counted from its codebook's first row, and a column is a left
+        edge's code. An entry is the excess over what a blank right edge would earn.
+    rights, lefts
+        The edges' codes by piece, codebook and y. Left edges are longer at each end, by the most
+        that they may slide.
+    against_blank
+        What a blank right edge earns, by left edge and y.
+    wanted
+        Which seams to score, by right and left edge.
+    stride, block, slip_cost
+        One row in `stride` is counted. After each `block` of rows the offset may change, at this
+        cost for each pixel.
 
     Returns
     -------
     numpy.ndarray
         Two matrices, by right and left edge: the scores, and the best constant offsets.
     """
-    n_edges = len(starts)
-    n_blocks = starts.shape[1] - 1
-    n_offsets = 2 * max_offset + 1
-    result = np.zeros((2, n_edges - 1, len(lefts)), np.int32)
-    looked_up = np.empty(len(table) * lefts.shape[2], np.int16)
-    blank_sums = np.zeros(n_offsets, np.int32)
-    ink_sums = np.zeros(n_offsets, np.int32)
-    # By right edge and offset, the score so far: of the best path, and of a constant offset.
-    sliding = np.zeros((n_edges, n_offsets), np.int32)
-    constant = np.zeros((n_edges, n_offsets), np.int32)
+    _, n_books, height = rights.shape
+    length = lefts.shape[2]
+    n_offsets = length - height + 1
+    result = np.zeros((2, len(rights), len(lefts)), np.int32)
+    inked = np.zeros((n_books * height, 2), np.uint32)
+    starts = np.zeros((height + block - 1) // block + 1, np.int64)
+    sums = np.zeros(n_offsets, np.int32)
+    # By offset, the score so far: of the best path, and of a constant offset.
+    sliding = np.zeros(n_offsets, np.int32)
+    constant = np.zeros(n_offsets, np.int32)
 
-    for b in range(len(lefts)):
-        _look_up(table, book_of_row, lefts[b], looked_up)
-        sliding[:] = 0
-        constant[:] = 0
-        for block in range(n_blocks):
-            _sum_block(looked_up, inked[starts[0, block] : starts[0, block + 1]], blank_sums)
-            for a in range(1, n_edges):
-                _sum_block(looked_up, inked[starts[a, block] : starts[a, block + 1]], ink_sums)
-                path = sliding[a]
-                total = constant[a]
-                _let_slip(path, slip_cost)
+    for a in range(len(rights)):
+        _list_ink(rights[a], first_rows, length, stride, block, inked, starts)
+        for b in range(len(lefts)):
+            if not wanted[a, b]:
+                continue
+            left = lefts[b].ravel()
+            sliding[:] = 0
+            constant[:] = 0
+            for number in range(len(starts) - 1):
+                top = number * block
+                _sum_blank(against_blank[b, top:], min(block, height - top), stride, sums)
+                _add_ink(table, inked[starts[number] : starts[number + 1]], left, sums)
+                _let_slip(sliding, slip_cost)
                 for k in range(n_offsets):
-                    path[k] += ink_sums[k] + blank_sums[k]
-                    total[k] += ink_sums[k] + blank_sums[k]
-        for a in range(1, n_edges):
-            result[0, a - 1, b] = sliding[a].max()
-            result[1, a - 1, b] = constant[a].argmax() - max_offset
+                    sliding[k] += sums[k]
+                    constant[k] += sums[k]
+            result[0, a, b] = sliding.max()
+            result[1, a, b] = constant.argmax() - n_offsets // 2
     return result
 
 
 @compiled()
-def _look_up(table: np.ndarray, book_of_row: np.ndarray, left: np.ndarray, out: np.ndarray) -> None:
-    """Look up every row of the table all down one left edge.
+def _list_ink(
+    right: np.ndarray,
+    first_rows: np.ndarray,
+    length: int,
+    stride: int,
+    block: int,
+    inked: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """List the inked places of a right edge, most of which is blank, and where each block starts.
 
-    The entries for neighbouring offsets then lie side by side, and are added in one pass.
+    A place is a row of the table, and an index into a left edge's flattened codes.
     """
-    length = left.shape[1]
-    for row in range(len(table)):
-        entries = table[row]
-        codes = left[book_of_row[row]]
-        target = out[row * length :]
-        for y in range(length):
-            target[y] = entries[np.uint16(codes[y])]
+    n_books, height = right.shape
+    count = 0
+    for y in range(0, height, stride):
+        for book in range(n_books):
+            if right[book, y]:
+                inked[count, 0] = first_rows[book] + right[book, y]
+                inked[count, 1] = book * length + y
+                count += 1
+        starts[y // block + 1] = count
 
 
 @compiled(forceinline=True)
-def _sum_block(looked_up: np.ndarray, places: np.ndarray, sums: np.ndarray) -> None:
-    """Fill in `sums`, which has an entry for each offset, from one block's inked `places`."""
-    n_offsets = len(sums)
-    if n_offsets == 1:  # A sum in a register is much quicker.
-        total = np.int64(0)
-        for place in places:
-            total += np.int64(looked_up[place])
-        sums[0] = total
+def _sum_blank(earned: np.ndarray, n_rows: int, stride: int, sums: np.ndarray) -> None:
+    """Fill in `sums`, which has an entry for each offset, as if a block were blank on the left."""
+    for k in range(min(stride, len(sums))):
+        total = 0
+        for y in range(0, n_rows, stride):
+            total += earned[y + k]
+        sums[k] = total
+    span = (n_rows + stride - 1) // stride * stride
+    for k in range(stride, len(sums)):  # a running sum
+        sums[k] = sums[k - stride] - earned[k - stride] + earned[k - stride + span]
+
+
+@compiled(forceinline=True)
+def _add_ink(table: np.ndarray, inked: np.ndarray, left: np.ndarray, sums: np.ndarray) -> None:
+    """Add to `sums` what the `inked` places of a block earn against a left edge."""
+    if len(sums) == 1:  # A sum in a register is much quicker.
+        total = 0
+        for place in range(len(inked)):
+            total += table[inked[place, 0], np.uint16(left[inked[place, 1]])]
+        sums[0] += total
     else:
-        sums[:] = 0
-        for place in places:
-            entries = looked_up[place : place + n_offsets]
-            for k in range(n_offsets):
-                sums[k] += entries[k]
+        for place in range(len(inked)):
+            entries = table[inked[place, 0]]
+            codes = left[inked[place, 1] :]
+            for k in range(len(sums)):
+                sums[k] += entries[np.uint16(codes[k])]
 
 
 @compiled(forceinline=True)
@@ -322,7 +415,7 @@ def exchange_runs(
     unmirrored = twins[:0]
     row_of, place_of = _index_grid(grid, lengths, twins, margin)
     saved = np.zeros((2, grid.shape[1]), grid.dtype)
-    draws = np.zeros(7)
+    draws = np.zeros(8)
     state = np.uint64(2 * seed + 1)
 
     for _ in range(steps):
@@ -332,14 +425,20 @@ def exchange_runs(
         row = int(draws[0] * len(grid))
         start = int(draws[1] * (lengths[row] + 1))
         piece = grid[row, start - 1] if start else margin
-        if start:
-            wanted = candidates[piece, int(draws[2] * candidates.shape[1])]
+        choice = int(draws[2] * (candidates.shape[1] + 1))
+        if start and choice < candidates.shape[1]:
+            wanted = candidates[piece, choice]
+        elif start:  # A blank piece is nobody's candidate, and may have strayed along its row.
+            wanted = grid[row, int(draws[7] * lengths[row])]
         else:  # Any node may begin a row.
             wanted = int(draws[2] * margin)
         current = grid[row, start] if start < lengths[row] else margin
         # Most moves are hopeless, as this one join shows at little cost.
         allowed_loss = 8 * temperature + (penalty if lengths[row] != n_columns else 0)
-        if wanted == current or across[piece, wanted] < across[piece, current] - allowed_loss:
+        if (
+            wanted in (current, piece)
+            or across[piece, wanted] < across[piece, current] - allowed_loss
+        ):
             continue
 
         # The outgoing run is grid[row, start:end], and the incoming one grid[other, low:high].

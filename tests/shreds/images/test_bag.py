@@ -1,6 +1,7 @@
 """Strips from several pages, their margins, and the joins that cannot be trusted."""
 
 import csv
+import json
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +36,28 @@ def test_mixed_pages_come_back_apart_though_some_strips_are_upside_down():
     for seed, page in enumerate(pages):
         assert np.array_equal(page.picture(), printed(seed))
     assert (len(pages), [name for page in pages for name in page.blank]) == (3, ["blank"])
+
+
+def test_a_faded_page_on_grey_paper_is_sorted_out_of_a_bag_like_any_other():
+    faded = {name: (150 + 0.25 * grey).astype(np.uint8) for name, grey in PAGES[1].items()}
+    pages = reassemble_pages(Pieces({**BAG.pictures, **faded}))
+    assert sorted(page.layout[0] for page in pages) == [list(page) for page in PAGES]
+
+
+def test_no_strip_is_turned_if_all_are_said_to_be_upright():
+    given = Pieces({**BAG.pictures, "a03": np.rot90(BAG.pictures["a03"], 2)})
+    assert [name for page in reassemble_pages(given, upright=True) for name in page.turned] == []
+    upside_down = Pieces({name: np.rot90(grey, 2) for name, grey in PAGES[0].items()})
+    page = reassemble(upside_down, upright=True)
+    assert (page.layout, page.turned) == ([list(PAGES[0])[::-1]], [])
+
+
+def test_a_strip_that_bears_only_the_faint_fringes_of_letters_keeps_its_place():
+    page = printed(1)[:, :450].copy()
+    page[:, 402:] = 255
+    page[:, 400:402] = page[:, 400:402].clip(170)
+    cut = strips(page)
+    assert reassemble(Pieces(cut)).layout == [list(cut)]
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
@@ -209,6 +232,29 @@ def test_a_ruled_form_comes_back_from_a_sheet_whatever_its_rows_phase(shared, tm
     own_name = dict(zip(pieces.pictures, strips, strict=True))
     [row] = reassemble(pieces).layout
     assert layout_accuracy([[own_name[name] for name in row]], truth_of(folder)) == 1
+
+
+def test_a_ruled_table_has_no_upright_strip_turned_and_no_wrong_join_sure(shared):
+    file = shared / "cases/sheets/ledger300.jpg"
+    truth = json.loads(file.with_suffix(".truth.json").read_text("utf-8"))
+    pieces = read_pieces(file)
+    from_the_left = sorted(truth["centres"], key=truth["centres"].get)
+    name = dict(zip(from_the_left, pieces.pictures, strict=True))
+    true = set(pairwise(name[str(strip)] for strip in truth["rows"][0]))
+    [page] = reassemble_pages(pieces)
+    assert page.turned == []
+    assert set() < {join[:2] for join in page.joins if join not in page.doubtful} <= true
+
+
+def test_a_real_page_of_tables_comes_back_from_the_scanners_own_sheets(shared):
+    folder = shared / "data/shreds/cdip/news_article-bdi30c00"
+    pieces = read_pieces(folder)
+    [page] = reassemble_pages(pieces)
+    _, *joins = truth_of(folder)
+    places = [joins[0][:2], *(join[2:] for join in joins)]
+    found = [pieces.sources[name] for name in page.layout[0]]
+    assert [at.file for at in found] == [file for file, _ in places]
+    assert [at.x for at in found] == pytest.approx([float(x) for _, x in places], abs=30)
 
 
 def test_a_landscape_page_is_not_split_at_its_gutter():

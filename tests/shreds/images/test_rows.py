@@ -1,4 +1,4 @@
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
@@ -48,6 +48,19 @@ def test_a_planted_grid_is_counted_and_only_its_ambiguous_joins_are_doubted(rows
         scores[[-1, *row], [*row, -1]] = 10
     assert count_rows(scores, mirrored=False, aspect=0.8 * rows / columns) == (rows, columns)
     scores[0, 22] = scores[21, 1] = 10  # 0 and 21 could trade their neighbours at no cost
-    sure = np.sort(confidences(scores, grid, mirrored=False))
-    assert sure[:2] == pytest.approx(0)
-    assert sure[2] > 1
+    sure = np.sort(confidences(scores, grid, mirrored=False, unit=10))
+    n_ambiguous = 0 if rows == 1 else 2  # In a lone row, that trade would close a ring.
+    assert sure[:n_ambiguous] == pytest.approx(0)
+    assert sure[n_ambiguous] > 1
+
+
+@pytest.mark.parametrize(
+    "other", [[0, 1, 5, 6, 2, 3, 4, 7, 8], [0, 1, 6, 7, 4, 5, 2, 3, 8]], ids=["swap", "splice"]
+)
+def test_the_joins_of_a_lone_row_are_doubted_where_another_order_is_as_good(other):
+    scores = random_scores(9, 0) / 10
+    row = list(range(9))
+    for order in row, other:
+        scores[[-1, *order], [*order, -1]] = 10
+    sure = confidences(scores, [row], mirrored=False, unit=10)
+    assert (sure < 0.01).tolist() == [join not in pairwise(other) for join in pairwise(row)]

@@ -2,14 +2,17 @@
 
 `assembly.reassemble` calls the stages for one page, and `bag` first sorts strips into pages.
 
-==============  ==============================================================
+==============  ====================================================================
 `sheets`        cuts the `pieces` out of a scan
 `prepare`       turns their pictures into one stack of ink
-`joins`         scores every pair, by `seams` (from a `codebook`) and `lines`
+`joins`         scores pairs by `seams` (from a `codebook`), `lines` and `contours`
+`shortlist`     picks the pairs of a large bag, by correlating `signals`
 `orientation`   turns the pieces upright
 `rows`          counts the rows, and fills them
 `stacking`      puts the rows in order
 `doubt`         gives each join a confidence, and finds missing strips
 `page`          holds the result, which must obey a person's `corrections`
-==============  ==============================================================
+==============  ====================================================================
+
+`tuned` holds the constants that were fitted on real scans.
 """

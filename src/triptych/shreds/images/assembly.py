@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triptych import InputError
+from triptych.shreds.images import tuned
 from triptych.shreds.images.corrections import Corrections, Pair
 from triptych.shreds.images.doubt import Doubt, judge_column, judge_rows
 from triptych.shreds.images.joins import Joins, among
@@ -33,6 +34,9 @@ from triptych.shreds.images.rows import (
 )
 from triptych.shreds.images.stacking import stack_and_refine, turn_over
 from triptych.shreds.strips import Array
+
+#: In nats: a blank piece that could be at either end of its row goes right, where lines are ragged.
+RAGGED_RIGHT = 2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -87,22 +91,26 @@ def reassemble(
     names = in_canonical_order(pieces)
     stack = stack_ink(pieces, names)
     has_no_ink = _find_blank(stack, len(pieces))
-    joins = Joins.learn(stack, rng, two_faced=bool(pieces.backs))
+    joins = Joins.learn(
+        stack, rng, two_faced=bool(pieces.backs), upright=upright and not pieces.backs
+    )
     size = GridSize(rows=len(pieces), columns=1) if is_column else _count_rows(joins, rows)
 
     # In a grid a blank piece still holds a place. Among strips it could go anywhere.
     is_set_aside = np.zeros(len(pieces), dtype=bool)
     if size.rows == 1:
-        is_set_aside = has_no_ink & ~_is_named(names, corrections, len(pieces))
+        is_set_aside = (
+            has_no_ink & ~joins.has_partner() & ~_is_named(names, corrections, len(pieces))
+        )
         size = GridSize(rows=1, columns=int((~is_set_aside).sum()))
     kept = np.flatnonzero(~is_set_aside)
 
     if pieces.backs:
         oriented = both_faces(joins, names, kept)
     else:
-        oriented = turn_upright(joins, names, kept, stack, size, corrections, rng, upright)
-    evidence = _score_across(oriented, size)
-    arranged = _arrange(pieces, oriented, evidence, size, corrections, rng)
+        oriented = turn_upright(joins, names, kept, size, corrections, rng, upright)
+    by_print = _score_print(oriented, size)
+    arranged = _arrange(pieces, oriented, by_print, size, corrections, rng)
 
     found = _name_joins(oriented, arranged, size)
     page = Page(
@@ -114,7 +122,7 @@ def reassemble(
         undecided=arranged.undecided,
         way_up_known=oriented.way_up_known,
         gaps=list(compress(found, arranged.doubt.is_gap)),
-        raised=_line_up(oriented, evidence, arranged.grid, stack.scale) if size.rows == 1 else {},
+        raised=_line_up(oriented, by_print, arranged.grid, stack.scale) if size.rows == 1 else {},
         undecidable=arranged.doubt.undecidable,
     )
     _check_obeyed(page, corrections, size)
@@ -162,27 +170,31 @@ def _count_rows(joins: Joins, rows: int | None) -> GridSize:
     return count_rows(scores, mirrored=mirrored, aspect=width / height, rows=rows)
 
 
-def _score_across(oriented: Oriented, size: GridSize) -> Array:
-    """Return the scores of the left-right joins, from the pictures alone."""
+def _score_print(oriented: Oriented, size: GridSize) -> Array:
+    """Return the scores of the left-right joins, from their print alone."""
     joins = oriented.joins
-    scores = among(joins.across, oriented.nodes)
-    if size.rows == 1 and not joins.two_faced and not is_photograph(joins.ink):
+    scores = among(joins.by_print, oriented.nodes)
+    if joins.two_faced or is_photograph(joins.ink):
+        return scores
+    if size.rows == 1:
         return with_white_margins(scores, white_sides(oriented.ink))
+    scores[:-1, -1] += RAGGED_RIGHT * is_blank(oriented.ink)
     return scores
 
 
 def _arrange(
     pieces: Pieces,
     oriented: Oriented,
-    evidence: Array,
+    by_print: Array,
     size: GridSize,
     corrections: Corrections,
     rng: np.random.Generator,
 ) -> _Arrangement:
     """Form the rows, stack them, and judge the joins, all under a person's corrections."""
     two_faced = oriented.joins.two_faced
+    by_contour = among(oriented.joins.by_contour, oriented.nodes)
     across = with_corrections(
-        evidence,
+        by_print + by_contour,
         forced=oriented.number_pairs(corrections.on_both_faces(corrections.join, pieces)),
         forbidden=oriented.number_pairs(corrections.on_both_faces(corrections.split, pieces)),
     )
@@ -208,7 +220,8 @@ def _arrange(
             grid,
             across=across,
             down=down,
-            evidence=evidence,
+            by_print=by_print,
+            by_contour=by_contour,
             expected=oriented.joins.expected[:, oriented.nodes],
             two_faced=two_faced,
         )
@@ -226,13 +239,14 @@ def _name_joins(oriented: Oriented, arranged: _Arrangement, size: GridSize) -> l
     ]
 
 
-def _line_up(oriented: Oriented, evidence: Array, grid: Rows, scale: float) -> dict[str, int]:
+def _line_up(oriented: Oriented, by_print: Array, grid: Rows, scale: float) -> dict[str, int]:
     """Return by how many pixels each strip of a single row must lie above the first."""
     lefts, rights = neighbours(grid)
-    offsets = oriented.joins.offsets[oriented.nodes[lefts], oriented.nodes[rights]]
-    # Two edges without ink say nothing of how they lie against each other.
-    has_ink = np.minimum(evidence[lefts, -1], evidence[-1, rights]) < evidence[lefts, rights]
-    heights = np.cumsum(np.where(has_ink, offsets, 0) * scale)
+    made = (oriented.nodes[lefts], oriented.nodes[rights])
+    # Two straight edges without ink say nothing of how they lie against each other.
+    has_ink = np.minimum(by_print[lefts, -1], by_print[-1, rights]) < by_print[lefts, rights]
+    is_known = has_ink | (oriented.joins.by_contour[made] > tuned.SURE_MATCH)
+    heights = np.cumsum(np.where(is_known, oriented.joins.offsets[made], 0) * scale)
     return {
         oriented.names[strip]: round(height)
         for strip, height in zip(rights, heights, strict=True)

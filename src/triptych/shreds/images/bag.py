@@ -1,6 +1,7 @@
 """Sort a bag of strips into its pages, and reassemble each."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.optimize import linear_sum_assignment
 
 from triptych import InputError
+from triptych.cores import count_cores
+from triptych.shreds.images import tuned
 from triptych.shreds.images.assembly import reassemble
 from triptych.shreds.images.corrections import Corrections, Pair
 from triptych.shreds.images.joins import Joins, among
@@ -17,23 +20,18 @@ from triptych.shreds.images.page import Page
 from triptych.shreds.images.pieces import LONG, Pieces, in_canonical_order
 from triptych.shreds.images.prepare import Ink, is_blank, stack_ink, white_ends, white_sides
 from triptych.shreds.images.rows import NEVER, twins, typical_join, with_turning_penalty
+from triptych.shreds.images.signals import SAMPLES, correlate, thinned
 from triptych.shreds.strips import Array
 
 # Widths, as shares of the strips' length.
 ONE_PAGE = 1.05  # Strips that come to no more than this are one page.
 PORTRAIT = 0.9  # Runs of strips are put together on a likeness alone only up to this.
 LANDSCAPE = 1.6  # the same, if there is only one page
-SCRAP = 0.2  # A narrower run is always put with another.
 
 #: Pieces that are `LONG` may be strips. Those this many times as long as wide surely are.
 SURELY_STRIPS = 24
-#: Correlations between the lines of two strips.
-ALIKE = 0.3
-VERY_ALIKE = 0.6
-#: An edge is white if this share of the strip's width is blank all the way down it.
-WHITE = 0.08
-#: A join with this share of its expected score may make a page of any width.
-FIRM = 0.6
+#: Pages that are ordered at the same time. Each needs about 200 MB.
+MOST_AT_ONCE = 4
 
 
 def reassemble_pages(
@@ -62,17 +60,28 @@ def reassemble_pages(
     check_pages(pieces, pages, rows, corrections)
     groups: list[list[str]] = []
     if pages != 1 and _may_be_mixed(pieces, rows, corrections):
-        known_strips = rows == 1 or pages is not None
-        groups = _sort(pieces, pages, known_strips, corrections, seed, progress)
+        groups = sort_strips(
+            pieces,
+            corrections,
+            pages=pages,
+            known_strips=rows == 1 or pages is not None,
+            upright=upright,
+            seed=seed,
+            progress=progress,
+        )
     if len(groups) < 2:
         progress("Ordering the pieces")
         return [reassemble(pieces, rows=rows, upright=upright, seed=seed, **vars(corrections))]
 
-    found = []
-    for number, names in enumerate(groups, 1):
-        progress(f"Ordering page {number} of {len(groups)}")
+    def order(names: list[str]) -> Page:
         own = vars(corrections.among(names))
-        found.append(reassemble(pieces.only(names), rows=1, upright=upright, seed=seed, **own))
+        return reassemble(pieces.only(names), rows=1, upright=upright, seed=seed, **own)
+
+    found: list[Page] = []
+    with ThreadPoolExecutor(min(count_cores(), MOST_AT_ONCE)) as pool:
+        for page in pool.map(order, groups):
+            found.append(page)
+            progress(f"Ordering page {len(found)} of {len(groups)}")
     placed = {name for page in found for name in page.layout[0]}
     blank = sorted(pieces.pictures.keys() - placed)
     first, *rest = found
@@ -97,13 +106,15 @@ def _may_be_mixed(pieces: Pieces, rows: int | None, corrections: Corrections) ->
     return not pieces.backs and not has_rows
 
 
-def _sort(
+def sort_strips(
     pieces: Pieces,
-    pages: int | None,
-    known_strips: bool,
     corrections: Corrections,
-    seed: int,
-    progress: Callable[[str], object],
+    *,
+    known_strips: bool,
+    pages: int | None = None,
+    upright: bool = False,
+    seed: int = 0,
+    progress: Callable[[str], object] = str,
 ) -> list[list[str]]:
     """Return the names of each page's strips, or nothing if they seem to be of one page."""
     length, width = pieces.usual_shape
@@ -114,17 +125,18 @@ def _sort(
     if pages is None and len(pieces) * width <= ONE_PAGE * length:
         return []
     names = in_canonical_order(pieces)
-    stack = stack_ink(pieces, names)
+    stack = stack_ink(pieces, names, mixed=True)
     # A cut across a page goes through its print, where a strip ends in the page's margin.
     if not surely_strips and np.mean(white_ends(stack.ink).min(axis=1) == 0) > 0.25:
         return []
-    kept = np.flatnonzero(~is_blank(stack.ink) | np.isin(names, list(corrections.names)))
-    n = len(kept)
-    if n < 4:
+    has_ink = ~is_blank(stack.ink)
+    if has_ink.sum() < 4:
         return []
 
-    progress(f"Scoring every pair of {len(names):,} strips")
-    joins = Joins.learn(stack, np.random.default_rng(seed))
+    progress(f"Scoring the likeliest pairs of {len(names):,} strips")
+    joins = Joins.learn(stack, np.random.default_rng(seed), upright=upright, shortlist=True)
+    kept = np.flatnonzero(has_ink | joins.has_partner() | np.isin(names, list(corrections.names)))
+    n = len(kept)
     nodes = np.concatenate([kept, kept + len(names)])
     number = {names[piece]: k for k, piece in enumerate(kept)}
     forced = [(number[a], number[b]) for a, b in corrections.join]
@@ -133,22 +145,27 @@ def _sort(
 
     progress("Sorting the strips into pages")
     likeness = _likeness(joins.ink[nodes], stack.length_spread)
-    runs = _runs(scores, joins.expected[:, nodes], likeness, forced, square, pages)
+    unit = typical_join(joins.by_print)
+    runs = _runs(scores, joins.expected[:, nodes], unit, likeness, forced, square, pages)
     either_way_up = np.maximum(likeness[:n, :n], likeness[:n, n:])
     groups = _gathered(runs, either_way_up, square, pages)
-    if not surely_strips and min(map(len, groups)) * width > 1.2 * length:
+    usual_size = np.median([len(group) for group in groups for _ in group])
+    if not surely_strips and usual_size * width > 1.2 * length:
         return []  # the rows of one page, cut between its lines
     return [[names[piece] for piece in kept[group]] for group in groups]
 
 
 def _linking_scores(joins: Joins, nodes: np.ndarray, forbidden: list[tuple[int, int]]) -> Array:
     """Return the mirrored matrix of the joins that can show two strips to be from one page."""
-    scores = among(joins.across, nodes)
+    scores = among(joins.by_print, nodes)
     if not joins.many_are_turned:  # Else two pages' like ends would meet, head to foot.
         scores = with_turning_penalty(scores, typical_join(scores) / 2)
     # Edges that are white all the way down say nothing of each other.
-    left_is_white, right_is_white = (white_sides(joins.ink[nodes]) > WHITE).T
-    scores[:-1, :-1][right_is_white[:, None] | left_is_white] = NEVER
+    left_is_white, right_is_white = (white_sides(joins.ink[nodes]) > tuned.WHITE).T
+    by_contour = among(joins.by_contour, nodes)
+    is_mute = (right_is_white[:, None] | left_is_white) & (by_contour[:-1, :-1] < tuned.SURE_MATCH)
+    scores[:-1, :-1][is_mute] = NEVER
+    scores += by_contour
     n = len(nodes) // 2
     for a, b in forbidden:  # in either order, and either way up
         scores[a::n, b::n] = NEVER
@@ -158,27 +175,29 @@ def _linking_scores(joins: Joins, nodes: np.ndarray, forbidden: list[tuple[int, 
 
 def _likeness(ink: Ink, length_spread: int) -> Array:
     """Return how well each two strips' lines of print correlate, at their best offset."""
-    lines = np.sqrt([strip.reshape(len(strip), -1).mean(axis=1) for strip in ink]).astype("f4")
-    height = lines.shape[1]
-    lines -= ndimage.uniform_filter1d(lines, height // 40 | 1, axis=1)
-    lines /= np.sqrt((lines**2).sum(axis=1, keepdims=True) + 1)
-    max_offset = height // 130 + length_spread
-    padded = np.pad(lines, ((0, 0), (max_offset, max_offset)))
-    best = np.zeros((len(ink), len(ink)), "f4")
-    for top in range(0, 2 * max_offset + 1, 1 + height // 1000):
-        np.maximum(best, lines @ padded[:, top : top + height].T, out=best)
-    return np.maximum(best, best.T).round(3).astype(float)
+    height = ink.shape[1]
+    step = max(1, round(height / SAMPLES))
+    lines = np.sqrt(
+        thinned(np.array([strip.reshape(height, -1).mean(axis=1) for strip in ink]), step)
+    )
+    lines -= ndimage.uniform_filter1d(lines, lines.shape[1] // 40 | 1, axis=1)
+    best, _ = correlate(lines, lines, (height // 130 + length_spread) // step)
+    return best.round(3).astype(float)
 
 
 def _runs(
     scores: Array,
     expected: Array,
+    unit: float,
     likeness: Array,
     forced: list[tuple[int, int]],
     square: float,
     pages: int | None,
 ) -> list[list[int]]:
-    """Return the strips that their edges link. `square` strips are as wide as they are long."""
+    """Return the strips that their edges link.
+
+    `unit` is what a typical join's print scores. `square` strips are as wide as they are long.
+    """
     n = len(likeness) // 2
     twin = twins(2 * n)
     runs = DisjointSet(range(n))
@@ -202,12 +221,13 @@ def _runs(
     right_alone = scores[:-1, -1:] / 2
     left_alone = scores[-1:, :-1] / 2
     both_alone = right_alone.clip(0) + left_alone.clip(0)
-    gain = (joins + typical_join(scores) * likeness / 2 - both_alone).clip(0)
+    gain = (joins + unit * likeness / 2 - both_alone).clip(0)
     chosen = np.zeros(gain.shape, bool)
     chosen[linear_sum_assignment(gain, maximize=True)] = True
     agreed = chosen & chosen[np.ix_(twin, twin)].T & (gain > 0)  # seen both ways up
-    share = 2 * joins / np.add.outer(*expected).clip(1)
-    link(agreed, share, np.where(share > FIRM, np.inf, ONE_PAGE))
+    # Edges with little print can reach their expected score by chance, so more is asked of them.
+    share = 2 * joins / np.add.outer(*expected).clip(unit)
+    link(agreed, share, np.where(share > tuned.FIRM, np.inf, ONE_PAGE))
 
     # A lone strip with a trace of ink gains little from its join, but still prefers it to paper.
     is_lone = np.tile([runs.subset_size(k) == 1 for k in range(n)], 2)
@@ -233,10 +253,10 @@ def _gathered(
         if pages:
             allowed = (smaller < 2) | (len(runs) > pages)
         else:
-            is_scrap = smaller <= max(1, SCRAP * square)
+            is_scrap = smaller <= max(1, tuned.SCRAP * square)
             # A gutter or a missing strip must not part a lone page whose lines carry on across it.
-            carries_on = (links > VERY_ALIKE) & (sizes.sum() <= LANDSCAPE * square)
-            allowed = is_scrap | (fits & (links > ALIKE)) | carries_on
+            carries_on = (links > tuned.VERY_ALIKE) & (sizes.sum() <= LANDSCAPE * square)
+            allowed = is_scrap | (fits & (links > tuned.ALIKE)) | carries_on
         np.fill_diagonal(allowed, False)
         if not allowed.any():
             break

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from triptych.shreds.images import tuned
 from triptych.shreds.images.rows import (
     CANDIDATES,
     FORCED,
@@ -26,12 +27,6 @@ DOUBTFUL = 0.2
 #: The highest confidence, which a join that a person demands always has.
 CERTAIN = 10
 
-# These four were chosen on typeset pages and on real scans, each with one strip taken out in turn.
-#: If the fit of a join of strips is below this, its confidence is held below `DOUBTFUL`.
-POOR_FIT = 0.45
-#: It spans a gap if its fit is below this, and it earns less than this share of the usual score.
-GAP_FIT = 0.3
-GAP_SHARE = 0.6
 #: Joins that earn less than this share of their expected score are no better than chance.
 CHANCE = 0.3
 
@@ -46,24 +41,39 @@ class Doubt:
 
 
 def judge_rows(
-    grid: Rows, *, across: Array, down: Array, evidence: Array, expected: Array, two_faced: bool
+    grid: Rows,
+    *,
+    across: Array,
+    down: Array,
+    by_print: Array,
+    by_contour: Array,
+    expected: Array,
+    two_faced: bool,
 ) -> Doubt:
     """Judge the left-right joins of a page, row by row.
 
-    `across` and `down` score the joins within rows and between them. `evidence` is `across` without
-    a person's corrections. `expected` is by side (right, then left) and piece.
+    `across` and `down` score the joins within rows and between them. `across` is the sum of
+    `by_print`, `by_contour` and a person's corrections. `expected` is by side and piece.
     """
     lefts, rights = neighbours(grid)
-    confidence = confidences(across, grid, mirrored=two_faced)
+    contours_match = by_contour[lefts, rights] > tuned.SURE_MATCH
+    unit = typical_join(by_print)
+    if len(grid) == 1:  # On a page with little print, even a typical join is no safe one.
+        unit = max(unit, tuned.LEAST_UNIT)
+    confidence = confidences(across, grid, mirrored=two_faced, unit=unit)
     is_gap = np.zeros(len(confidence), dtype=bool)
     if len(grid) == 1:
-        fit, is_gap = _fit_of_strips(evidence, expected, lefts, rights)
-        ceiling = np.where(fit < POOR_FIT, fit - POOR_FIT + DOUBTFUL, np.inf)
+        fit, is_gap = _fit_of_strips(by_print, expected, lefts, rights)
+        is_poor = (fit < tuned.POOR_FIT) & ~contours_match
+        ceiling = np.where(is_poor, fit - tuned.POOR_FIT + DOUBTFUL, np.inf)
         confidence = np.minimum(confidence, ceiling)
+        is_gap &= is_poor
+        # Where the score fails on many joins, as on a ruled table, it may mislead on the others.
+        confidence /= 1 + tuned.DISTRUST * np.mean(confidence < DOUBTFUL)
     elif is_rectangular(grid):
         confidence = _corroborated(confidence, down, grid)
 
-    undecidable = _is_chance(evidence, expected)
+    undecidable = _is_chance(by_print, expected) and contours_match.mean() < 0.5
     if undecidable:
         confidence = confidence.clip(max=0)
         is_gap[:] = False
@@ -71,21 +81,21 @@ def judge_rows(
     is_forced = across[lefts, rights] > FORCED / 2
     confidence[is_forced] = CERTAIN
     is_gap[is_forced] = False
-    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=undecidable)
+    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=bool(undecidable))
 
 
 def judge_column(grid: Rows, down: Array) -> Doubt:
     """Judge the joins of a page that has one piece in each row, from the top."""
     column = [piece for (piece,) in grid]
-    confidence = confidences(down, [column], mirrored=False)
+    confidence = confidences(down, [column], mirrored=False, unit=typical_join(down))
     is_forced = down[column[:-1], column[1:]] > FORCED / 2
     confidence[is_forced] = CERTAIN
     is_gap = np.zeros(len(confidence), dtype=bool)
     return Doubt(confidence=confidence, is_gap=is_gap, undecidable=False)
 
 
-def confidences(scores: Array, rows: Rows, *, mirrored: bool) -> Array:
-    """Return the least that it costs each join to trade partners with one or two others.
+def confidences(scores: Array, rows: Rows, *, mirrored: bool, unit: float) -> Array:
+    """Return the least that it costs each join to trade partners with a few others, in `unit`s.
 
     A join that is itself weaker than usual loses a little, and a stronger one gains.
     """
@@ -99,17 +109,43 @@ def confidences(scores: Array, rows: Rows, *, mirrored: bool) -> Array:
     # loss[i, j] is what join i loses by taking the right-hand piece of join j.
     loss = made[:, None] - scores[np.ix_(lefts, rights)]
     np.fill_diagonal(loss, np.inf)
-    cheapest = (loss + loss.T).min(axis=1)
-    joins = np.arange(len(made))
-    for second in np.argsort(loss, axis=1, kind="stable")[:, :CANDIDATES].T:
-        among_three = loss[joins, second] + (loss[second] + loss.T).min(axis=1)
-        cheapest = np.minimum(cheapest, among_three)
+    cheapest = _trades_in_one_row(loss) if len(rows) == 1 else _trades_among_rows(loss)
 
-    unit = typical_join(scores)
     strength = np.minimum(made / unit, 2) - 1
     confidence = cheapest / unit + 0.2 * strength
     is_inner = (lefts >= 0) & (rights >= 0)
     return confidence[is_inner][:n_joins].clip(-CERTAIN, CERTAIN)
+
+
+def _trades_among_rows(loss: Array) -> Array:
+    """Return the cost of each join's cheapest trade with one other join, or with two."""
+    cheapest = (loss + loss.T).min(axis=1)
+    joins = np.arange(len(loss))
+    for second in np.argsort(loss, axis=1, kind="stable")[:, :CANDIDATES].T:
+        among_three = loss[joins, second] + (loss[second] + loss.T).min(axis=1)
+        cheapest = np.minimum(cheapest, among_three)
+    return cheapest
+
+
+def _trades_in_one_row(loss: Array) -> Array:
+    """Return the cost of each join's cheapest trade that leaves one row, and closes no ring.
+
+    It either swaps two neighbouring runs, or makes a ring and splices that in somewhere else.
+    """
+    n = len(loss)
+    in_pairs = loss + loss.T
+    cheapest = np.full(n, np.inf)
+    for join in range(n):
+        after = (join + np.arange(1, n)) % n  # the other joins, once round by way of the margin
+        for place in np.argsort(loss[join, after], kind="stable")[:CANDIDATES]:
+            second = after[place]
+            beyond = after[place + 1 :]
+            closing = (loss[second, beyond] + loss[beyond, join]).min(initial=np.inf)
+            cheapest[join] = min(cheapest[join], loss[join, second] + closing)
+        place = in_pairs[join, after].argmin()
+        splicing = in_pairs[np.ix_(after[:place], after[place + 1 :])].min(initial=np.inf)
+        cheapest[join] = min(cheapest[join], in_pairs[join, after[place]] + splicing)
+    return cheapest
 
 
 def _corroborated(confidence: Array, down: Array, grid: Rows) -> Array:
@@ -120,7 +156,8 @@ def _corroborated(confidence: Array, down: Array, grid: Rows) -> Array:
     """
     columns = np.transpose(grid).tolist()
     horizontal = confidence.reshape(len(grid), -1)  # (rows, columns − 1)
-    vertical = confidences(down, columns, mirrored=False).reshape(len(columns), -1).T
+    vertical = confidences(down, columns, mirrored=False, unit=typical_join(down))
+    vertical = vertical.reshape(len(columns), -1).T
     held = np.minimum(vertical[:, :-1], vertical[:, 1:])  # (rows − 1, columns − 1)
     support = np.zeros_like(horizontal)
     support[1:] += np.minimum(held, horizontal[:-1]).clip(0)
@@ -144,7 +181,7 @@ def _fit_of_strips(
 
     against_paper = np.maximum(scores[lefts, -1], scores[-1, rights])
     both_inked = against_paper < 0.25 * usual
-    is_gap = both_inked & (fit < GAP_FIT) & (made < GAP_SHARE * usual)
+    is_gap = both_inked & (fit < tuned.GAP_FIT) & (made < tuned.GAP_SHARE * usual)
     return fit, is_gap
 
 

@@ -1,15 +1,16 @@
 """Decide which way up each piece lies."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from triptych.shreds.images import tuned
 from triptych.shreds.images.corrections import Corrections, Pair
 from triptych.shreds.images.joins import Joins, among
 from triptych.shreds.images.lines import way_up
-from triptych.shreds.images.prepare import Ink, Stack, is_photograph
+from triptych.shreds.images.prepare import Ink, is_photograph
 from triptych.shreds.images.rows import (
     GridSize,
     arrange,
@@ -18,10 +19,6 @@ from triptych.shreds.images.rows import (
     with_turning_penalty,
     with_white_margins,
 )
-
-#: What a join between opposite orientations costs, in typical joins, if few pieces seem turned.
-#: Without it, near-blank strips would turn.
-TURNING_PENALTY = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,7 +57,6 @@ def turn_upright(
     joins: Joins,
     names: list[str],
     kept: np.ndarray,
-    stack: Stack,
     size: GridSize,
     corrections: Corrections,
     rng: np.random.Generator,
@@ -70,10 +66,10 @@ def turn_upright(
     n = joins.n_pieces
     kept_names = [names[piece] for piece in kept]
 
-    # Strips are always tried upside down, and the pieces of a grid if many seem to be.
+    # Strips are tried upside down if their edges can tell, and a grid's pieces if many seem to be.
     is_turned = np.zeros(len(kept), dtype=bool)
-    may_be_turned = size.rows == 1 or (size.columns > 1 and joins.many_are_turned)
-    if may_be_turned and not upright:
+    may_be_turned = joins.tells_turns if size.rows == 1 else joins.many_are_turned
+    if may_be_turned and size.columns > 1 and not upright:
         is_turned = _turn_to_agree(joins, kept, size, rng)
 
     is_upright = True if upright else None
@@ -85,7 +81,7 @@ def turn_upright(
 
     nodes = kept + n * is_turned
     if is_turned.any():  # learn again, now that the pieces agree
-        joins = Joins.learn(replace(stack, ink=joins.ink[nodes]), rng)
+        joins = Joins.learn(joins.nodes.take(nodes), rng, upright=True)
         nodes = np.arange(len(nodes))
     return Oriented(
         joins=joins,
@@ -101,11 +97,13 @@ def _turn_to_agree(
 ) -> NDArray[np.bool_]:
     """Return which pieces to turn so that they fit, leaving most of each row as it was given."""
     n = len(kept)
-    scores = among(joins.across, np.concatenate([kept, kept + joins.n_pieces]))
+    nodes = np.concatenate([kept, kept + joins.n_pieces])
+    scores = among(joins.by_print, nodes)
     if size.rows == 1:  # no white, or half a page would turn for the sake of a whiter end
         scores = with_white_margins(scores, white=np.zeros((2 * n, 2)))
     if not joins.many_are_turned:
-        scores = with_turning_penalty(scores, TURNING_PENALTY * typical_join(scores))
+        scores = with_turning_penalty(scores, tuned.TURNING_PENALTY * typical_join(scores))
+    scores += among(joins.by_contour, nodes)
 
     is_turned = np.zeros(n, dtype=bool)
     for row in arrange(scores, size.rows, size.columns, mirrored=True, rng=rng):

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from triptych.shreds import kernels
+from triptych.shreds.images import tuned
 from triptych.shreds.strips import Array
 
 Rows = list[list[int]]
@@ -104,7 +105,7 @@ def with_white_margins(scores: Array, white: Array) -> Array:
     No edge is ruled out, since a page may end in a shadow.
     """
     unit = typical_join(scores)
-    reward = unit * ((white > 0) + white) / 2  # (strip, side)
+    reward = tuned.MARGIN_REWARD * unit * ((white > 0) + white)  # (strip, side)
     scores = scores.copy()
     scores[-1, :-1] = np.maximum(scores[-1, :-1], -unit) / 2 + reward[:, 0]
     scores[:-1, -1] = np.maximum(scores[:-1, -1], -unit) / 2 + reward[:, 1]

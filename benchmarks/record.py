@@ -56,8 +56,11 @@ def spread(values, scale=1):
     return "{:,g} ({:,g}–{:,g})".format(*(float(f"{x:.3g}") for x in figures))
 
 
-def record(title, method, tables, peers=()):
-    """Write `results/<script>.json`. `tables` maps captions to rows, each a dict of cells."""
+def record(title, method, tables, peers=(), plot=None):
+    """Write `results/<script>.json`. `tables` maps captions to rows, each a dict of cells.
+
+    A `plot` has a `caption`, the axes' names `x` and `y`, and `lines` of points (x, share).
+    """
     script = Path(sys.argv[0])
     cpuinfo = Path("/proc/cpuinfo")
     model = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text("utf-8"))
@@ -70,6 +73,8 @@ def record(title, method, tables, peers=()):
         "machine": f"{count_cores()} cores of {model[1] if model else platform.processor()}",
         "versions": versions() | {peer: metadata.version(peer) for peer in peers},
     }
+    if plot:
+        entry["plot"] = plot
     text = json.dumps(entry, indent=1, ensure_ascii=False)
     (Path(__file__).parent / "results" / f"{script.stem}.json").write_text(text + "\n", "utf-8")
     print(text)

@@ -1,161 +1,182 @@
-"""`reassemble_pages` on real strips: on sheets, mixed, with some missing, and by the thousand."""
+"""`reassemble_pages` on real strips: page by page, mixed, faded, and with some missing."""
 
-import resource
-from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
+import joblib
 import numpy as np
-from PIL import Image
-from record import OUTSIDE_DATA, record, timed, true_layout
+from real_pages import FOLDERS, HELD_OUT, mix, read_page, set_of
+from record import record
 
-from triptych.shreds import Pieces, layout_accuracy, read_pieces, reassemble_pages
-from triptych.shreds.images.shredder import lay_out
+from triptych.shreds import Pieces, edge_features, reassemble, reassemble_pages
+from triptych.shreds.images import bag
+from triptych.shreds.images.baseline import cleaned, cosine_layout
 
-SCANS = sorted(path for path in (OUTSIDE_DATA / "shreds" / "scans").iterdir() if path.is_dir())
-SHEETS = {
-    "blue": (40, 90, 200),
-    "green": (30, 160, 70),
-    "yellow": (245, 210, 40),
-    "red": (200, 40, 30),
-}
 SEED = 3000
-LAYOUTS = 3
+BAG_SIZES = [4, 8, 16, len(FOLDERS)]
+FADED_CONTRAST = 0.35
+SETS = {
+    "S-Marques": [page for page in FOLDERS if set_of(page) == "S-Marques"],
+    "S-ISRI-OCR": [page for page in FOLDERS if set_of(page) == "S-ISRI-OCR"],
+    "S-CDIP, seen": [page for page in FOLDERS if set_of(page) == "S-CDIP" and page not in HELD_OUT],
+    "S-CDIP, held out": HELD_OUT,
+}
+SOLVED = {}
 
 
-def truth_of(folder, prefix=""):
-    return [prefix + name for name in true_layout(folder)[0]]
+def solve_once(pieces, **options):
+    """Call `reassemble`, unless a smaller bag has already given it these very strips."""
+    contours = sorted(pieces.pictures.keys() & pieces.contours.keys())
+    key = joblib.hash((pieces.pictures, contours, pieces.cut_out, bool(pieces.sheets), options))
+    if key not in SOLVED:
+        SOLVED[key] = reassemble(pieces, **options)
+    return SOLVED[key]
 
 
-def right_joins(rows, truth):
-    """Count the true joins that are made, once strips without ink are taken out."""
-    inked = {name for row in truth for name in row}
-    made = [[name for name in row if name in inked] for row in rows]
-    return round(layout_accuracy(made, truth) * sum(len(row) - 1 for row in truth))
+def out_of(count, total):
+    return f"{count} of {total} ({count / total:.1%})" if total else "none"
 
 
-def on_sheets(number, layout):
-    """Lay one page's strips on two sheets, save them as JPEG, and start again from those files."""
-    folder = SCANS[number]
-    colour = list(SHEETS)[number % len(SHEETS)]
-    strips = read_pieces(folder).pictures
-    halves = np.array_split(list(strips), 2)
-    with TemporaryDirectory() as sheets:
-        for k, names in enumerate(halves):
-            laid = [strips[name] for name in names]
-            sheet = lay_out(laid, SHEETS[colour], seed=[SEED + layout, number, k], tilt=5, trim=120)
-            Image.fromarray(sheet).save(Path(sheets, f"{k}.jpg"), quality=90)
-        pieces = read_pieces(sheets)
-    # One strip is as wide as two, and may be parted. Its first half then stands for it.
-    whole = [n for n in pieces.pictures if n not in pieces.touching[1::2]]
-    name = dict(zip(whole, strips, strict=True))
-    pages = reassemble_pages(pieces)
-    rows = [[name.get(n) for n in row] for p in pages for row in p.layout]
-    truth = truth_of(folder)
-    return colour, 1, len(pages) == 1, len(truth) - 1, right_joins(rows, [truth])
+def cosine_right(known):
+    """Count the joins that the best cosine makes, of three bandings each plain and cleaned."""
+    listed = sorted({name for join in known.joins for name in join})
+    inset = Pieces({name: known.pieces.pictures[name][:, 3:-3] for name in listed})
+    counts = []
+    for n_values in 100, 400, 1600:
+        edges = edge_features(inset, n_values)
+        for values in edges, cleaned(edges):
+            [row] = cosine_layout(values, 1, len(listed), seed=0)
+            counts.append(len(known.joins & set(pairwise(row))))
+    return max(counts)
 
 
-def with_gaps(number):
-    """Take out three strips that are not neighbours, and see what is said of each join."""
-    pieces = read_pieces(SCANS[number])
-    truth = truth_of(SCANS[number])
-    places = 1 + 2 * np.random.default_rng([SEED, number]).permutation(len(truth) // 2 - 1)[:3]
-    gone, lefts = ({truth[k - step] for k in places} for step in (0, 1))
-    pages = reassemble_pages(pieces.only([n for n in pieces.pictures if n not in gone]))
-    true = set(pairwise(truth))
-    return len(pages), [
-        (join.left in lefts, join in page.doubtful, join in page.gaps)
-        for page in pages
-        for join in page.joins
-        if join.left in lefts or join[:2] in true
+def one_at_a_time(name, pages, found):
+    each = [read_page(page) for page in pages]
+    right = [known.n_right(found[page]) for page, known in zip(pages, each, strict=True)]
+    totals = [len(known.joins) for known in each]
+    by_print = sum(
+        known.n_right(reassemble_pages(known.without_contours().pieces))
+        if known.pieces.contours
+        else count
+        for known, count in zip(each, right, strict=True)
+    )
+    return {
+        "Set": name,
+        "Pages": len(pages),
+        "Joins right": out_of(sum(right), sum(totals)),
+        "Worst page": f"{min(np.divide(right, totals)):.1%}",
+        "By the print alone": f"{by_print / sum(totals):.1%}",
+        "Cosine": f"{sum(map(cosine_right, each)) / sum(totals):.1%}",
+    }
+
+
+def right_among(pages, found):
+    """Return the number of these pages' joins that were made, and of all their joins."""
+    known = mix([read_page(page) for page in pages])
+    return known.n_right(found), len(known.joins)
+
+
+def in_a_bag(name, found):
+    return {
+        "Bags": name,
+        "Pages found": len(found),
+        "Joins right": out_of(*right_among(FOLDERS, found)),
+        "Of the held-out pages": out_of(*right_among(HELD_OUT, found)),
+    }
+
+
+def doubt(name, judged):
+    is_wrong, is_marked, is_gap = np.transpose(judged)
+    return {
+        "Pages": name,
+        "Wrong joins marked": out_of(is_marked[is_wrong].sum(), is_wrong.sum()),
+        "Right joins marked": out_of(is_marked[~is_wrong].sum(), (~is_wrong).sum()),
+        "Right joins called a gap": int(is_gap[~is_wrong].sum()),
+    }
+
+
+def with_gaps():
+    """Take three strips out of each page, and see what is said of the joins across the gaps."""
+    found = []
+    gaps = set()
+    for number, page in enumerate(FOLDERS):
+        known, across = read_page(page).with_gaps(3, seed=[SEED, number])
+        found += reassemble_pages(known.pieces)
+        gaps |= across
+    spanning = [(join, page) for page in found for join in page.joins if join[:2] in gaps]
+    summary = {
+        "Gaps": len(gaps),
+        "Closed by the two neighbours": len(spanning),
+        "Of these, doubtful": sum(join in page.doubtful for join, page in spanning),
+        "Called a gap": sum(join in page.gaps for join, page in spanning),
+    }
+    return found, summary
+
+
+def main():
+    everything = mix([read_page(page) for page in FOLDERS])
+    alone = {page: reassemble_pages(read_page(page).pieces) for page in FOLDERS}
+    singles = [one_at_a_time(name, pages, alone) for name, pages in SETS.items()]
+
+    shuffled = np.random.default_rng(SEED).permutation(list(FOLDERS)).tolist()
+    by_size = {1: [found for page in FOLDERS for found in alone[page]]}
+    for size in BAG_SIZES:
+        bags = [shuffled[start : start + size] for start in range(0, len(shuffled), size)]
+        mixed = (mix([read_page(page) for page in pages]) for pages in bags)
+        by_size[size] = [found for known in mixed for found in reassemble_pages(known.pieces)]
+    bags = [in_a_bag(f"Of up to {size}", found) for size, found in by_size.items()]
+
+    faded = [read_page(page).faded(FADED_CONTRAST) for page in shuffled[::3]]
+    harder = {
+        "All, a third of the pages faded": mix([everything, *faded]),
+        "All, a third of the strips upside down": everything.turned(
+            list(everything.pieces.pictures)[::3]
+        ),
+        "All, by the print alone": everything.without_contours(),
+    }
+    bags += [in_a_bag(name, reassemble_pages(known.pieces)) for name, known in harder.items()]
+
+    incomplete, gaps = with_gaps()
+    doubts = [
+        doubt(name, everything.judge([found for page in pages for found in alone[page]]))
+        for name, pages in SETS.items()
     ]
-
-
-def mixed(kind, turn):
-    folders = [folder for folder in SCANS if folder.name.startswith(kind)]
-    read = {folder.name: read_pieces(folder) for folder in folders}
-    bag = {
-        f + name: np.rot90(grey, 2 * (turn and int(name) % 3 == 0))
-        for f in read
-        for name, grey in read[f].pictures.items()
+    doubts += [
+        doubt("All, one at a time", everything.judge(by_size[1])),
+        doubt("All, in one bag", everything.judge(by_size[len(FOLDERS)])),
+        doubt("All, three strips missing from each", everything.judge(incomplete)),
+    ]
+    lines = {
+        label: [(size, np.divide(*right_among(pages, found))) for size, found in by_size.items()]
+        for label, pages in (("All pages", FOLDERS), ("The held-out pages", HELD_OUT))
     }
-    pages = reassemble_pages(Pieces(bag, cut_out=read[folders[0].name].cut_out))
-    truth = [truth_of(folder, folder.name) for folder in folders]
-    joins = sum(len(t) - 1 for t in truth)
-    right = right_joins([p.layout[0] for p in pages], truth)
-    return {
-        "Set": kind,
-        "Strips": len(bag),
-        "Upside down": "a third" if turn else "none",
-        "Pages found": f"{len(pages)} of {len(folders)}",
-        "Joins right": f"{right} of {joins} ({right / joins:.1%})",
-    }
-
-
-def thousand():
-    """Time the ten Marques pages, each four times over."""
-    with TemporaryDirectory() as bag:
-        truth = []
-        for folder in SCANS[5:]:
-            for k in range(4):
-                for file in folder.iterdir():
-                    strip = Image.fromarray(np.roll(Image.open(file), 877 * k, axis=0))
-                    strip.save(Path(bag, f"{folder.name}{k}{file.name}"), quality=95)
-                truth.append(truth_of(folder, f"{folder.name}{k}"))
-        pieces, (reading,) = timed(lambda: read_pieces(bag), 1)
-        pages, (solving,) = timed(lambda: reassemble_pages(pieces), 1)
-    right = right_joins([page.layout[0] for page in pages], truth)
-    return {
-        "Strips": len(pieces),
-        "Pages found": f"{len(pages)} of {len(truth)}",
-        "Joins right": f"{right / sum(len(row) - 1 for row in truth):.1%}",
-        "Seconds to read": round(reading),
-        "Seconds to reassemble": round(solving),
-        "Peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
+    record(
+        "Pages from a real shredder",
+        f"""`reassemble_pages` with its default settings, on {len(FOLDERS)} pages of three public
+        sets by Paixão and others: S-Marques and S-ISRI-OCR (`github.com/thiagopx/docrec-tifs18`),
+        and S-CDIP (`github.com/thiagopx/strips-seg`), which is read from the scanner's own sheets.
+        The true joins of S-CDIP are model-labelled. The settings were frozen before its
+        {len(HELD_OUT)} held-out pages were opened. They were chosen on all the other pages, whose
+        figures are therefore optimistic. S-Marques comes trimmed straight, so it has no contours.
+        The cosine is told which strips belong, and the best of six variants is taken for each page.
+        Faded print keeps {FADED_CONTRAST:.0%} of its contrast. The sets' authors report over 90% on
+        all 100 pages of S-CDIP mixed (Pattern Recognition, 2020), and 97.7% on all 20 of S-ISRI-OCR
+        (CVPR 2020). Those are larger bags than ours, so the figures cannot be ranked.""",
+        {
+            "One page at a time.": singles,
+            "The same pages, dealt once into bags.": bags,
+            "Joins that are marked as doubtful.": doubts,
+            "Three strips missing from each page.": [gaps],
+        },
+        plot={
+            "caption": "Every point is of the same pages, dealt into bags of that size.",
+            "x": "Pages in a bag",
+            "y": "Joins right",
+            "lines": lines,
+        },
+    )
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(2) as pool:
-        bags = list(pool.map(mixed, ["marques", "marques", "isri", "isri"], [False, True] * 2))
-        sheets = list(pool.map(on_sheets, *np.indices((len(SCANS), LAYOUTS)).reshape(2, -1)))
-        counts, judged = zip(*pool.map(with_gaps, range(len(SCANS))), strict=True)
-    by_colour = {
-        c: np.sum([r[1:] for r in sheets if c in (r[0], "all")], 0) for c in [*SHEETS, "all"]
-    }
-    by_layout = np.reshape([r[3:] for r in sheets], (len(SCANS), LAYOUTS, 2)).sum(axis=0)
-    shares = by_layout[:, 1] / by_layout[:, 0]
-    is_gap, marked, drawn = np.transpose([join for page in judged for join in page])
-    record(
-        "From a bag of strips to its pages",
-        f"""The {len(SCANS)} real pages of the section above, with the default settings. For the
-        sheets, each page's strips were laid on two pictures of one colour, tilted by up to 5°, with
-        up to 120 pixels off either end, and saved as JPEG. Each page was laid out {LAYOUTS} times.
-        The thousand strips are the ten Marques
-        pages four times over, rolled each time by a further quarter of their length.
-        The method's settings were chosen while looking at these same pages, though with other
-        seeds for the sheets and the gaps, so the accuracies are optimistic. Paixão and others (CVPR
-        2020) report 97.7% on all 505 ISRI strips mixed, a harder task than our five pages.""",
-        {
-            "Pages mixed in one bag.": bags,
-            f"Strips on coloured sheets; by layout, {min(shares):.1%} to {max(shares):.1%}.": [
-                {
-                    "Sheet": colour,
-                    "Returned as one page": f"{whole} of {count}",
-                    "Joins right": f"{right} of {joins} ({right / joins:.1%})",
-                }
-                for colour, (count, whole, joins, right) in by_colour.items()
-            ],
-            f"Three strips missing from each page; {counts.count(1)} still came back as one.": [
-                {
-                    "Joins": name,
-                    "Number": int(which.sum()),
-                    "Marked as doubtful": f"{marked[which].mean():.0%}",
-                    "Drawn as a gap": f"{drawn[which].mean():.0%}",
-                }
-                for name, which in (("Across a gap", is_gap), ("True", ~is_gap))
-            ],
-            "A thousand strips of 85 × 3,510 pixels, from their files.": [thousand()],
-        },
-    )
+    with patch.object(bag, "reassemble", solve_once):
+        main()

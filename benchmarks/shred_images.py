@@ -1,14 +1,14 @@
-"""`reassemble` on the contest's pieces, on other cuts of its pages and on real scans."""
+"""`reassemble` on the contest's pieces, and on other cuts of its pages."""
 
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from record import OUTSIDE_DATA, record, spread, timed, true_layout
+from record import OUTSIDE_DATA, record, true_layout
 
 from triptych.shreds import Pieces, edge_features, layout_accuracy, read_pieces, reassemble
-from triptych.shreds.images.baseline import cosine_layout
-from triptych.shreds.images.shredder import shred, typeset
+from triptych.shreds.images.baseline import cleaned, cosine_layout
+from triptych.shreds.images.shredder import shred
 
 SHREDS = OUTSIDE_DATA / "shreds"
 SEEDS = 5
@@ -23,13 +23,11 @@ def baseline(pieces, truth):
     """Wrong joins for the best of three cosines, given the true pieces, faces and shape."""
     names = sorted(name for row in truth for name in row)
     inked = Pieces({name: pieces.pictures[name] for name in names})
-    height = min(len(grey) for grey in inked.pictures.values())
-    inset = Pieces({name: grey[:, 3:-3] for name, grey in inked.pictures.items()})
-    fewest = []
-    for source, values in ((inked, 10), (inked, height), (inset, height // 8)):
-        layout = cosine_layout(edge_features(source, values), len(truth), len(truth[0]), seed=0)
-        fewest.append(wrong_joins(layout, truth))
-    return min(fewest)
+    pixels = edge_features(inked, min(len(grey) for grey in inked.pictures.values()))
+    return min(
+        wrong_joins(cosine_layout(edges, len(truth), len(truth[0]), seed=0), truth)
+        for edges in (edge_features(inked, 10), pixels, cleaned(pixels))
+    )
 
 
 def renamed(pieces, seed):
@@ -61,10 +59,8 @@ def upside_down(pieces, truth):
     }
 
 
-reassemble(shred(typeset("english", seed=0), 3, 6, seed=0).pieces)  # compile
 contest = []
 recuts = []
-scans = []
 turning = []
 pooled = []
 pages = {}
@@ -73,17 +69,17 @@ for number, language in LANGUAGE.items():
     folder = SHREDS / "contest" / f"attachment{number}"
     truth = true_layout(folder)
     exact = 0
-    seconds = []
+    wrong = []
+    pieces = read_pieces(folder)
     undecided = set()
     for seed in range(SEEDS):
-        pieces, (reading,) = timed(lambda folder=folder: read_pieces(folder), 1)
         hidden, name = renamed(pieces, seed)
-        page, (solving,) = timed(lambda hidden=hidden, seed=seed: reassemble(hidden, seed=seed), 1)
+        page = reassemble(hidden, seed=seed)
         faces = [[[name[n] for n in row] for row in face] for face in (page.layout, page.back)]
         # The truth's face, or for an undecided stretch of rows the other one.
         places = [0, *page.undecided, len(truth)]
         exact += all(truth[a:b] in [face[a:b] for face in faces] for a, b in pairwise(places))
-        seconds.append(reading + solving)
+        wrong.append(wrong_joins(faces[0] + faces[1], truth))
         undecided |= {row + 1 for row in page.undecided}
     pages[number] = np.block([[pieces.pictures[name] for name in row] for row in truth])
     contest.append(
@@ -91,9 +87,9 @@ for number, language in LANGUAGE.items():
             "Attachment": f"{number} ({language})",
             "Joins": sum(len(row) - 1 for row in truth),
             "Cosine, wrong": baseline(pieces, truth),
+            "Ours, wrong": max(wrong),
             "Every row exact and in place": f"{exact} of {SEEDS}",
             "Face undecided from row": ", ".join(map(str, sorted(undecided))) or "none",
-            "Seconds": spread(seconds),
         }
     )
     if number <= 2:
@@ -110,60 +106,29 @@ for rows, columns, lost in ((7, 12, 0), (15, 19, 0), (11, 19, 1), (11, 19, 2)):
         pooled += judged(page, cut.layout) if lost else []
     recuts.append(line | {"Cosine": f"{min(cosine):.0%}–{max(cosine):.0%}"})
 
-turned_scans = []
-for folder in sorted(path for path in (SHREDS / "scans").iterdir() if path.is_dir()):
-    truth = true_layout(folder)
-    page, (seconds,) = timed(lambda folder=folder: reassemble(read_pieces(folder)), 1)
-    scans.append(
-        {
-            "Page": folder.name,
-            "Joins": len(truth[0]) - 1,
-            "Cosine, wrong": baseline(page.pieces, truth),
-            "Ours, wrong": wrong_joins(page.layout, truth),
-            "Set aside, of the blank": f"{len(page.blank)} of {len(page.pieces) - len(truth[0])}",
-            "Seconds": round(seconds, 1),
-        }
-    )
-    pooled += judged(page, truth)
-    turned_scans.append(upside_down(page.pieces, truth))
-totals = {key: sum(result[key] for result in turned_scans) for key in turned_scans[0]}
-turning.append({"Pages": f"The {len(scans)} scans", **totals})
-
 is_wrong = [wrong for _, wrong in sorted(pooled)]
 confidence = {
     "Joins": len(is_wrong),
     "Wrong": sum(is_wrong),
     "Wrong, in the least confident tenth": sum(is_wrong[: len(is_wrong) // 10]),
 }
-published = [
-    {"Set": "S-Marques", "Pages covered": "all 60; we hold 10", "Accuracy": "94.8%"},
-    {"Set": "S-ISRI-OCR", "Pages covered": "all 20; we hold 5", "Accuracy": "96.7%"},
-]
 
 record(
-    "Reassembly from pictures",
+    "The contest's pictures",
     f"""Every run has the default settings, and is not told the number of rows. The cosine baseline
-    is helped: it gets the true shape, the right faces, no blank strips and our ordering, and the
-    best of three resolutions is reported. Times include reading the files, but not compiling. The
+    is helped: it gets the true shape, the right faces and our ordering. Its best result is
+    reported, of ten values, every pixel, and every pixel denoised and standardised. The
     attachments are those of the 2013 CUMCM contest, problem B (`github.com/liuzheng/cumcm2013B`),
-    each run on {SEEDS} seeds under new names; their true layouts are model-labelled, and agree
-    with published answer images. The scans are from Paixão, Boeres, Freitas and Oliveira-Santos,
-    IEEE TIFS 14(7) (`github.com/thiagopx/docrec-tifs18`), and hard pages are over-represented
-    among them. The method was developed on pages that we typeset, on the attachments and on
-    re-cuts of pages 1 and 2; the re-cuts of pages 3 and 4 played no part in the score or the
-    search, though they did in the confidence. Eight scans were kept back too, but had 19
-    wrong joins, and the settings for scans were then revised on all of them. So the figures for
-    scans are optimistic.""",
+    each run on {SEEDS} seeds under new names, of which the worst is reported. Their true layouts
+    are model-labelled, and agree with published answer images. The method was developed on pages
+    that we typeset, on the attachments and on re-cuts of pages 1 and 2; the re-cuts of pages 3 and
+    4 played no part in the score or the search, though they did in the confidence.""",
     {
         "The contest's attachments. A row counts as in place on either face only below a cut"
         " that the method marks as undecided.": contest,
         "Other cuts of the contest's pages: left-right joins that are right. Pages 1 and 3 are"
         " Chinese.": recuts,
-        "Real scans.": scans,
         "With a third of the strips upside down.": turning,
-        "Confidence, pooled over the scans and the cuts with lost pixels.": [confidence],
-        "Published accuracy of a network trained on other documents, worked out from the per-page"
-        " results of Paixão et al., SIBGRAPI 2018 (`github.com/thiagopx/deeprec-sib18`). It covers"
-        " more pages than we hold, so it cannot be ranked against ours.": published,
+        "Confidence, pooled over the cuts with lost pixels.": [confidence],
     },
 )

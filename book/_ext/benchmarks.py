@@ -1,10 +1,15 @@
 """The sections of the benchmarks page."""
 
+import base64
+import io
 import json
 from typing import Any
 
+from matplotlib.ticker import PercentFormatter
+
 from _ext.markup import directive, unbroken, version_list
 from triptych import ROOT
+from triptych.report import panels, use_style
 from triptych.report.claims import Claim, escape, markdown_table
 
 
@@ -22,7 +27,26 @@ def _section(name: str) -> str:
         f"<small>Recorded on {record['date']} by `{record['command']}`, on"
         f" {escape(record['machine'])}, with {version_list(record['versions'])}.</small>"
     )
-    return "\n\n".join([heading, record["method"], *tables, footer])
+    plots = [_plot(record["plot"])] if "plot" in record else []
+    return "\n\n".join([heading, record["method"], *plots, *tables, footer])
+
+
+def _plot(plot: dict[str, Any]) -> str:
+    """Return a picture of shares against counts, and its caption."""
+    use_style()
+    figure, ax = panels(height=2.8)
+    for label, points in plot["lines"].items():
+        ax.plot(*zip(*points, strict=True), "o-", label=label)
+    counts = sorted({count for points in plot["lines"].values() for count, _ in points})
+    ax.set(xscale="log", xlabel=plot["x"], ylabel=plot["y"], ylim=(None, 1.002))
+    ax.set_xticks(counts, map(str, counts))
+    ax.minorticks_off()
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend()
+    png = io.BytesIO()
+    figure.savefig(png, format="png")
+    address = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+    return f"![{plot['y']} against {plot['x'].lower()}.]({address})\n\n{plot['caption']}"
 
 
 def _table(caption: str, rows: list[dict[str, Any]]) -> str:

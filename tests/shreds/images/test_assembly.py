@@ -178,11 +178,12 @@ def test_the_contests_attachments_come_out_exactly(shared, number):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("marques-001", 1), ("isri-012-on-black", 1), ("isri-008", 0.85)]
+    ("name", "least"), [("marques-001", 1), ("isri-012-on-black", 1), ("isri-008", 1)]
 )
 def test_real_scans_come_out_even_with_strips_upside_down(shared, name, least):
     pieces, truth = outside(shared, f"scans/{name}")
     pictures = {n: g if int(n) % 3 else g[::-1, ::-1] for n, g in pieces.pictures.items()}
-    page = reassemble(replace(pieces, pictures=pictures))
+    contours = {n: c if int(n) % 3 else -c[::-1, ::-1] for n, c in pieces.contours.items()}
+    page = reassemble(replace(pieces, pictures=pictures, contours=contours))
     assert {*page.turned} == {name for name in truth[0] if int(name) % 3 == 0}
     assert layout_accuracy(page.layout, truth) >= least

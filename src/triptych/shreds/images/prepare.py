@@ -22,7 +22,6 @@ SPECK = 20  # so many dark pixels may be dust
 NOISY = 6  # grey levels between most neighbouring pixels
 WIDEST_RIM = 6  # pixels
 SCAN_LENGTH = 2500  # pixels down a piece, beyond which it is taken for a scan
-FINE_WIDTH = 64  # pixels across a scanned piece, from which on it is halved
 SCAN_WIDTH = 110  # pixels across a scanned piece, beyond which detail is only grain
 #: In print, at least this share is near one grey, at an end of the range. Else it is a photograph.
 LEAST_PAPER = 0.35
@@ -76,7 +75,7 @@ def stack_ink(pieces: Pieces, names: Sequence[str], *, mixed: bool = False) -> S
     """
     pictures = [pieces.pictures[name] for name in names]
     longest = max(map(len, pictures))
-    contours = [pieces.contours.get(name) for name in names]
+    contours = [_contour(pieces, name) for name in names]
     has_contours = any(contour is not None for contour in contours)
     bumps = find_bumps(contours, longest) if has_contours and not pieces.backs else None
     if pieces.cut_out:
@@ -129,6 +128,14 @@ def white_ends(ink: Ink) -> NDArray[np.float64]:
     inked = ink.max(axis=2) > DARK  # (piece, row)
     ends = np.column_stack([inked.argmax(axis=1), inked[:, ::-1].argmax(axis=1)]) / ink.shape[1]
     return np.where(inked.any(axis=1)[:, None], ends, 1)
+
+
+def _contour(pieces: Pieces, name: str) -> np.ndarray | None:
+    """Return a piece's contour, unless it has none or its picture has since been cut or resized."""
+    contour = pieces.contours.get(name)
+    if contour is None or contour.shape[1] != len(pieces.pictures[name]):
+        return None
+    return contour
 
 
 def _without_ends(ink: Ink) -> Ink:
@@ -223,7 +230,7 @@ def _without_rims(ink: Ink, pieces: Pieces, longest: int) -> tuple[Ink, int | No
     left = _rim_width(left_shade)
     right = _rim_width(right_shade)
     ink = ink[:, :, left : width - right]
-    is_fine = longest > SCAN_LENGTH or width >= FINE_WIDTH
+    is_fine = longest > SCAN_LENGTH or ink.size > MOST_PIXELS
     if pieces.sheets:
         _soften(ink, tuned.SOFTENING if is_fine else tuned.SOFTENING / 2)
     lost = left + right

@@ -57,15 +57,19 @@ def judge_rows(
     """
     lefts, rights = neighbours(grid)
     contours_match = by_contour[lefts, rights] > tuned.SURE_MATCH
+    most_match = bool(contours_match.mean() >= 0.5)
     unit = typical_join(by_print)
     if len(grid) == 1:  # On a page with little print, even a typical join is no safe one.
         unit = max(unit, tuned.LEAST_UNIT)
     confidence = confidences(across, grid, mirrored=two_faced, unit=unit)
     is_gap = np.zeros(len(confidence), dtype=bool)
     if len(grid) == 1:
-        fit, is_gap = _fit_of_strips(by_print, expected, lefts, rights)
-        is_poor = (fit < tuned.POOR_FIT) & ~contours_match
-        ceiling = np.where(is_poor, fit - tuned.POOR_FIT + DOUBTFUL, np.inf)
+        # Where most contours match, a join whose contours do not has more to prove by its print.
+        strictness = 2 if most_match else 1
+        poor_fit = strictness * tuned.POOR_FIT
+        fit, is_gap = _fit_of_strips(by_print, expected, lefts, rights, strictness)
+        is_poor = (fit < poor_fit) & ~contours_match
+        ceiling = np.where(is_poor, fit - poor_fit + DOUBTFUL, np.inf)
         confidence = np.minimum(confidence, ceiling)
         is_gap &= is_poor
         # Where the score fails on many joins, as on a ruled table, it may mislead on the others.
@@ -73,7 +77,7 @@ def judge_rows(
     elif is_rectangular(grid):
         confidence = _corroborated(confidence, down, grid)
 
-    undecidable = _is_chance(by_print, expected) and contours_match.mean() < 0.5
+    undecidable = _is_chance(by_print, expected) and not most_match
     if undecidable:
         confidence = confidence.clip(max=0)
         is_gap[:] = False
@@ -81,7 +85,7 @@ def judge_rows(
     is_forced = across[lefts, rights] > FORCED / 2
     confidence[is_forced] = CERTAIN
     is_gap[is_forced] = False
-    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=bool(undecidable))
+    return Doubt(confidence=confidence, is_gap=is_gap, undecidable=undecidable)
 
 
 def judge_column(grid: Rows, down: Array) -> Doubt:
@@ -166,7 +170,7 @@ def _corroborated(confidence: Array, down: Array, grid: Rows) -> Array:
 
 
 def _fit_of_strips(
-    scores: Array, expected: Array, lefts: np.ndarray, rights: np.ndarray
+    scores: Array, expected: Array, lefts: np.ndarray, rights: np.ndarray, strictness: float
 ) -> tuple[Array, NDArray[np.bool_]]:
     """Return how well each join of strips fits, and whether it spans a gap.
 
@@ -181,7 +185,8 @@ def _fit_of_strips(
 
     against_paper = np.maximum(scores[lefts, -1], scores[-1, rights])
     both_inked = against_paper < 0.25 * usual
-    is_gap = both_inked & (fit < tuned.GAP_FIT) & (made < tuned.GAP_SHARE * usual)
+    falls_short = made < strictness * tuned.GAP_SHARE * usual
+    is_gap = both_inked & (fit < strictness * tuned.GAP_FIT) & falls_short
     return fit, is_gap
 
 

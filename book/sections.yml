@@ -56,5 +56,5 @@
 - {section: "5", topic: Missing strips and reassembly in segments, chapter: shreds/robustness, exhibits: [missing], note: "Its score charges even a perfect order for each gap, and Pearson is not the cosine of z-scores."}
 - {section: "6", topic: Monte Carlo runs and the similarity threshold, chapter: shreds/robustness, exhibits: [monte-carlo, threshold], note: "Its code never shuffles the strips; ours does."}
 - {section: "7", topic: Five summary scores, chapter: shreds/robustness, exhibits: [summary], note: "It misnames its two lowest scores."}
-- {section: "8", topic: From synthetic features to real pictures, chapter: shreds/images, exhibits: [pieces, examples], note: "It gives only a plan; we build that as the baseline, beside a method of our own."}
+- {section: "8", topic: From synthetic features to real pictures, chapter: shreds/images, exhibits: [pieces, examples, steps], note: "It gives only a plan; we build that as the baseline, beside a method of our own."}
 - {section: "9", topic: Conclusions and engineering advice, chapter: shreds/robustness, exhibits: [remedies], note: "It gives 88.2% here for the accuracy that its section 4 puts at 84.7%."}

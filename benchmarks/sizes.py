@@ -11,7 +11,7 @@ from record import one_thread_each, record, spread
 
 from triptych.peaks.finders import compare_sizes, read_measurements
 
-SEEDS = range(2000, 2020)
+SEEDS = range(3000, 3020)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ TRANSITIONS = {
         0.5,
     ),
 }
-#: These were first run after every setting was frozen.
+#: No setting was chosen on this one.
 UNSEEN = {
     "Three-state Potts (unseen)": Model(
         partial(spin_models.potts, q=3, sweeps=3),

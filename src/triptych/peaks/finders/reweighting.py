@@ -6,6 +6,7 @@ carries all the information. We look for it among the features by stepwise selec
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import fft
@@ -39,7 +40,7 @@ LEAST_OVERLAP = 0.3
 BLUR = 0.5
 
 #: The levels of the model's two tests: of whether θ′ has a peak of its own, which would move the
-#: Fisher information's, and of so many smooth patterns in the residuals. Several scans share them.
+#: Fisher information's, and of so many smooth patterns in the residuals.
 OWN_PEAK_LEVEL = 0.05
 PATTERN_LEVEL = 0.01
 SMOOTH_PATTERNS = 8
@@ -101,6 +102,11 @@ class Reweighting:
         """The statistic's weights, in the features' own units."""
         return self.statistic.weights / self.samples.spreads
 
+    @cached_property
+    def support(self) -> float:
+        """The worse of the two tests' p-values, each over its level. Under 1, the model fails."""
+        return min(_test_own_peak(self) / OWN_PEAK_LEVEL, _test_patterns(self) / PATTERN_LEVEL)
+
     def fisher_information(self, x: Floats) -> Floats:
         """Return each replicate's curve, shaped (replicates, points)."""
         return np.array([family.fisher_information(x) for family in self.replicates])
@@ -130,9 +136,9 @@ class Reweighting:
 
 
 def reweight(
-    data: Measurements, sure_length: float, rng: np.random.Generator, n_scans: int = 1
+    data: Measurements, sure_length: float, rng: np.random.Generator
 ) -> Reweighting | None:
-    """Return the fit, or None if the runs are too short or far apart, or the model is rejected.
+    """Return the fit, or None if the runs are too short or far apart, or no statistic will do.
 
     `sure_length` is how far the scan is known to move, in standard deviations, from all features.
     """
@@ -157,10 +163,7 @@ def reweight(
     statistic = _select_features(samples, first)
     if statistic is None or sure_length > MISSING * _lengths(data, features @ statistic.weights):
         return None
-    fit = _bootstrap(samples, statistic, draw_block_weights(data.lengths / slowness, rng))
-    if n_scans * _test_own_peak(fit) < OWN_PEAK_LEVEL:
-        return None
-    return None if n_scans * _test_patterns(fit) < PATTERN_LEVEL else fit
+    return _bootstrap(samples, statistic, draw_block_weights(data.lengths / slowness, rng))
 
 
 def _lengths(data: Measurements, features: Floats) -> Floats:

@@ -16,7 +16,7 @@ from triptych.peaks.finders.bootstrap import REPLICATES
 from triptych.peaks.finders.extrapolation import cross_cumulants, follow_peaks
 from triptych.peaks.finders.features import LEARNT
 from triptych.peaks.finders.measurements import Measurements
-from triptych.peaks.finders.scan import QUANTILES, Scan, Search, search
+from triptych.peaks.finders.scan import QUANTILES, Scan, Search, conclude, prepare
 from triptych.peaks.finders.summits import summits
 from triptych.peaks.grid import Floats
 
@@ -31,6 +31,10 @@ FLAT = 0.12
 #: must be this many standard errors above zero, and at least this share of the growth before.
 STILL_GROWING = 2
 LEVELLING_OFF = 0.5
+
+#: The sizes are of one model, and heights from two methods would not compare. So all are reweighted
+#: unless most fail its tests, at levels this much stricter, since slow runs often fail by chance.
+LEAST_SUPPORT = 0.1
 
 #: Across a peak, two runs this many standard deviations apart may straddle a taller summit.
 COARSE_STEP = 2.0
@@ -90,13 +94,16 @@ def compare_sizes(sizes: Sequence[Measurements], *, seed: int = 0) -> Scaling:
     """Return how the Fisher information's tallest peak grows with size, and where it tends.
 
     Give a scan of one model at each of three or more sizes, each from `read_measurements`. Their
-    nodes may differ. If some kind of order sets in at the peak, the critical point is extrapolated
+    nodes may differ. If some kind of order sets in smoothly, the critical point is extrapolated
     from where its Binder cumulants cross. Otherwise it is extrapolated from the peaks.
     """
     check_sizes(sizes)
     rng = np.random.default_rng(seed)
     by_size = sorted(sizes, key=lambda data: data.n_spins)
-    searches = [search(data, int(rng.integers(2**32)), len(sizes)) for data in by_size]
+    starts = [prepare(data, seed=int(rng.integers(2**32))) for data in by_size]
+    supports = [start.support for start in starts if start.fit]
+    may_reweight = bool(supports) and np.median(supports) >= LEAST_SUPPORT
+    searches = [conclude(start, may_reweight=bool(may_reweight)) for start in starts]
     dimension = _dimension(by_size)
     sides = np.array([data.n_spins for data in by_size]) ** (1 / dimension)
     peaks = [_follow_peak(each, largest=searches[-1]) for each in searches]
@@ -119,7 +126,9 @@ def compare_sizes(sizes: Sequence[Measurements], *, seed: int = 0) -> Scaling:
         sharpens = None if reason else False
         return replace(untold, sharpens=sharpens, reason=reason, growth=_interval(growth))
 
-    limit = cross_cumulants(searches, sides, rng)
+    # Towards a first-order transition, the peaks soon settle and the crossings do not.
+    is_abrupt = np.median(growth) > dimension / 2
+    limit = None if is_abrupt else cross_cumulants(searches, sides, rng)
     if limit is None:  # The whole Fisher information's peak grows as L^(2/ν).
         positions = np.array([peak.positions for peak in peaks])
         limit = follow_peaks(positions, sides, (dimension + growth) / 2, rng)

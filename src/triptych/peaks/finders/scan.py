@@ -76,6 +76,21 @@ class Scan:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Start:
+    """A search up to the choice of its method."""
+
+    data: Measurements  # without the suspects
+    suspects: Floats
+    steps: Steps
+    fit: Reweighting | None
+    rng: np.random.Generator
+
+    @property
+    def support(self) -> float:
+        return self.fit.support if self.fit else 0.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Search:
     """A `Scan`, with what was used to make it."""
 
@@ -109,23 +124,37 @@ def find_transitions(data: Measurements, seed: int) -> Scan:
     return search(data, seed).scan
 
 
-def search(given: Measurements, seed: int, n_scans: int = 1) -> Search:
-    """Do what `find_transitions` does, and keep what `compare_sizes` needs too."""
+def search(data: Measurements, seed: int) -> Search:
+    """Do what `find_transitions` does, and keep what was used."""
+    start = prepare(data, seed)
+    return conclude(start, may_reweight=start.support >= 1)
+
+
+def prepare(given: Measurements, seed: int) -> Start:
+    """Leave out any suspect runs, measure the steps, and fit the model for reweighting."""
     if len(given.grid) != 1:
         raise InputError("A scan has one parameter. Give the samples of one line of the grid.")
     suspects = find_suspects(given)
     data = given.without_nodes(suspects) if len(suspects) else given
-    [nodes] = data.grid
-    x = _fine_grid(nodes)
     rng = np.random.default_rng(seed)
-
     steps = measure_steps(data)
     with threadpool_limits(1):  # On matrices so small, threads only wait for one another.
-        reweighting = reweight(data, steps.sure_length, rng, n_scans) if data.changes else None
+        fit = reweight(data, steps.sure_length, rng) if data.changes else None
+    return Start(data=data, suspects=given.grid[0][suspects], steps=steps, fit=fit, rng=rng)
+
+
+def conclude(start: Start, *, may_reweight: bool) -> Search:
+    """Draw the random curves, and find their peaks."""
+    data = start.data
+    steps = start.steps
+    [nodes] = data.grid
+    x = _fine_grid(nodes)
+    reweighting = start.fit if may_reweight else None
+    with threadpool_limits(1):
         if reweighting:
             speeds = np.sqrt(reweighting.fisher_information(x))
         else:
-            speeds = draw_speeds(nodes, steps, x, rng)
+            speeds = draw_speeds(nodes, steps, x, start.rng)
     curves = speeds.clip(0) ** 2
     low, estimate, high = np.quantile(curves, QUANTILES, axis=0)
 
@@ -145,7 +174,7 @@ def search(given: Measurements, seed: int, n_scans: int = 1) -> Search:
         curve=pd.DataFrame({"position": x, "estimate": estimate, "low": low, "high": high}),
         steps=pd.DataFrame({"position": midpoints(nodes), "estimate": by_step}),
         inefficiency=steps.inefficiency,
-        suspects=given.grid[0][suspects],
+        suspects=start.suspects,
         drifting=nodes[find_drift(data)],
         jumps=jumps,
         features=_rank_features(data, steps, reweighting, busiest),

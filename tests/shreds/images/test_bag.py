@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from triptych import InputError
 from triptych.shreds import Pieces, layout_accuracy, read_pieces, reassemble, reassemble_pages
+from triptych.shreds.images import bag
 from triptych.shreds.images.shredder import lay_out, shred, typeset
 
 
@@ -42,6 +43,38 @@ def test_a_faded_page_on_grey_paper_is_sorted_out_of_a_bag_like_any_other():
     faded = {name: (150 + 0.25 * grey).astype(np.uint8) for name, grey in PAGES[1].items()}
     pages = reassemble_pages(Pieces({**BAG.pictures, **faded}))
     assert sorted(page.layout[0] for page in pages) == [list(page) for page in PAGES]
+
+
+def runs_of(joins, alone):
+    """Return the runs that these joins make, if each strip's edges score `alone` against paper."""
+    n = len(alone)
+    scores = np.full((2 * n + 1, 2 * n + 1), -100.0)
+    scores[-1, :-1] = scores[:-1, -1] = 2 * np.tile(alone, 2)
+    for (a, b), score in joins.items():
+        scores[a, b] = scores[b + n, a + n] = score
+    expected = np.full((2, 2 * n), 70.0)
+    likeness = np.zeros((2 * n, 2 * n))
+    return sorted(bag._runs(scores, expected, 70, likeness, forced=[], square=40, pages=None))
+
+
+def test_a_sparse_strip_that_fits_two_pages_weakly_does_not_make_them_one():
+    joins = {(0, 1): 400, (1, 2): 58, (2, 3): 52, (3, 4): 400}
+    assert runs_of(joins, alone=[50] * 5) == [[0, 1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(("score", "runs"), [(58, [[0, 1, 2]]), (52, [[0, 1], [2]])])
+def test_a_sparse_strip_is_linked_if_the_two_edges_together_prefer_that_to_paper(score, runs):
+    assert runs_of({(0, 1): 400, (1, 2): score}, alone=[48, 48, 60]) == runs
+
+
+@pytest.mark.parametrize(("to_whole", "sizes"), [(0.68, [24, 23, 20]), (0.9, [32, 20, 15])])
+def test_part_of_a_page_goes_to_the_narrower_of_two_that_are_about_as_like_it(to_whole, sizes):
+    part, rest, whole, other = (run.tolist() for run in np.split(np.arange(67), [8, 23, 47]))
+    likeness = np.zeros((67, 67))
+    likeness[np.ix_(part, rest)] = 0.66
+    likeness[np.ix_(part, whole)] = to_whole
+    pages = bag._gathered([part, rest, whole, other], likeness + likeness.T, square=40, pages=None)
+    assert [len(page) for page in pages] == sizes
 
 
 def test_no_strip_is_turned_if_all_are_said_to_be_upright():
@@ -217,8 +250,8 @@ def test_a_real_photograph_reads_as_english(shared, name, order):
 
 def test_real_pages_are_sorted_out_of_one_bag(shared):
     folders = [shared / "data/shreds/scans" / f"isri-{k}" for k in ("001", "008")]
-    bag = {f.name + name: g for f in folders for name, g in read_pieces(f).pictures.items()}
-    pages = reassemble_pages(Pieces(bag, cut_out=True))
+    mixed = {f.name + name: g for f in folders for name, g in read_pieces(f).pictures.items()}
+    pages = reassemble_pages(Pieces(mixed, cut_out=True))
     truth = [[f.name + name for name in truth_of(f)[0]] for f in folders]
     assert len(pages) == 2
     assert layout_accuracy([page.layout[0] for page in pages], truth) == 1

@@ -28,6 +28,9 @@ ONE_PAGE = 1.05  # Strips that come to no more than this are one page.
 PORTRAIT = 0.9  # Runs of strips are put together on a likeness alone only up to this.
 LANDSCAPE = 1.6  # the same, if there is only one page
 
+#: The likeness that a page forfeits for being as wide as it is long. On bags of real pages,
+#: anything from half to twice this did as well.
+WIDTH_COST = 0.3
 #: Pieces that are `LONG` may be strips. Those this many times as long as wide surely are.
 SURELY_STRIPS = 24
 #: Pages that are ordered at the same time. Each needs about 200 MB.
@@ -203,12 +206,20 @@ def _runs(
     runs = DisjointSet(range(n))
     is_free = np.ones(2 * n, bool)  # by a node's right edge, which is its twin's left edge
 
-    def link(allowed: NDArray[np.bool_], merit: Array, widest: Array | float) -> None:
-        """Make the allowed joins between free edges, the best first, up to a width."""
+    def link(
+        allowed: NDArray[np.bool_], merit: Array, widest: Array | float, *, only_lone: bool = False
+    ) -> None:
+        """Make the allowed joins between free edges, the best first, up to a width.
+
+        With `only_lone`, one of the two strips must still be alone, so that none bridges two runs.
+        """
         limit = np.broadcast_to(widest, allowed.shape)
         for a, b in sorted(np.argwhere(allowed).tolist(), key=lambda pair: -merit[*pair]):
             edges = [a, twin[b]]
-            fits = runs.subset_size(a % n) + runs.subset_size(b % n) <= limit[a, b] * square
+            sizes = [runs.subset_size(a % n), runs.subset_size(b % n)]
+            if only_lone and min(sizes) > 1:
+                continue
+            fits = sum(sizes) <= limit[a, b] * square
             if fits and is_free[edges].all() and runs.n_subsets > (pages or 1):
                 were_apart = runs.merge(a % n, b % n)
                 is_free[edges] = not were_apart
@@ -231,8 +242,8 @@ def _runs(
 
     # A lone strip with a trace of ink gains little from its join, but still prefers it to paper.
     is_lone = np.tile([runs.subset_size(k) == 1 for k in range(n)], 2)
-    lead = joins - np.maximum(right_alone, left_alone)
-    link((is_lone[:, None] | is_lone) & (lead > 0), lead, ONE_PAGE)
+    lead = joins - (right_alone + left_alone) / 2
+    link((is_lone[:, None] | is_lone) & (lead > 0), lead, ONE_PAGE, only_lone=True)
     return [sorted(run) for run in runs.subsets()]
 
 
@@ -249,7 +260,8 @@ def _gathered(
     while len(runs) > 1:
         sizes = np.array([len(run) for run in runs])
         smaller = np.minimum.outer(sizes, sizes)
-        fits = sizes[:, None] + sizes <= PORTRAIT * square
+        widths = np.add.outer(sizes, sizes) / square
+        fits = widths <= PORTRAIT
         if pages:
             allowed = (smaller < 2) | (len(runs) > pages)
         else:
@@ -260,7 +272,8 @@ def _gathered(
         np.fill_diagonal(allowed, False)
         if not allowed.any():
             break
-        merit = np.where(allowed, links + fits, -np.inf)
+        # A wide run is less likely to lack strips, and has more that may be alike by chance.
+        merit = np.where(allowed, links + fits - WIDTH_COST * widths, -np.inf)
         a, b = sorted(divmod(int(merit.argmax()), len(runs)))
         runs[a] = runs[a] + runs.pop(b)
         links = np.delete(np.delete(links, b, axis=0), b, axis=1)

@@ -143,7 +143,7 @@ def test_an_unknown_resolution_is_admitted(scanned, said):
 def test_paper_or_pictures_that_were_not_used_change_the_first_sentence(scanned, said):
     assert said(answer.state_answer, scanned).text.startswith("The 9 pieces")
     text = said(answer.state_answer, with_pieces(scanned, unused={"bag.png": 0.25})).text
-    assert text.startswith("Some of the paper is in no piece") and "25% of bag.png" in text
+    assert text.startswith("Something on a sheet is in no piece") and "25% of bag.png" in text
     text = said(answer.state_answer, with_pieces(scanned, unread=["jones.gif"])).text
     assert text.startswith("The folder has pictures in a format that is not read")
 

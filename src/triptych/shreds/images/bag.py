@@ -27,10 +27,6 @@ from triptych.shreds.strips import Array
 ONE_PAGE = 1.05  # Strips that come to no more than this are one page.
 PORTRAIT = 0.9  # Runs of strips are put together on a likeness alone only up to this.
 LANDSCAPE = 1.6  # the same, if there is only one page
-
-#: The likeness that a page forfeits for being as wide as it is long. On bags of real pages,
-#: anything from half to twice this did as well.
-WIDTH_COST = 0.3
 #: Pieces that are `LONG` may be strips. Those this many times as long as wide surely are.
 SURELY_STRIPS = 24
 #: Pages that are ordered at the same time. Each needs about 200 MB.
@@ -273,7 +269,7 @@ def _gathered(
         if not allowed.any():
             break
         # A wide run is less likely to lack strips, and has more that may be alike by chance.
-        merit = np.where(allowed, links + fits - WIDTH_COST * widths, -np.inf)
+        merit = np.where(allowed, links + fits - tuned.WIDTH_COST * widths, -np.inf)
         a, b = sorted(divmod(int(merit.argmax()), len(runs)))
         runs[a] = runs[a] + runs.pop(b)
         links = np.delete(np.delete(links, b, axis=0), b, axis=1)

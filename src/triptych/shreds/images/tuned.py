@@ -77,3 +77,5 @@ ALIKE = 0.45
 VERY_ALIKE = 0.6
 #: A run of strips that is narrower than this share of their length is always put with another.
 SCRAP = 0.13
+#: The likeness that a page forfeits for being as wide as it is long.
+WIDTH_COST = 0.3

@@ -61,7 +61,7 @@ def show_sheets(bag: Bag) -> None:
         if not marked.isdisjoint(sheet.outlines):
             caption += " A piece outlined in red seems to touch another, or was left out."
         if file_name in pieces.unused:
-            caption += " Some of its paper is in no piece."
+            caption += " Something on it is in no piece."
         show_figure(
             f"sheet-{number}",
             figure,

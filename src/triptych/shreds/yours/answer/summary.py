@@ -65,8 +65,8 @@ def _bad_news(result: Reassembly) -> list[str]:
     sentences = []
     if pieces.unused:
         sentences.append(
-            "**Some of the paper is in no piece, so the result may be incomplete:** {unused}."
-            " Lay every piece apart from the others, and wholly on the sheet."
+            "**Something on a sheet is in no piece, so the result may be incomplete:** {unused}. If"
+            " it is paper, lay every piece apart from the others, and wholly on the sheet."
         )
     if any(map(_may_be_picture, pieces.unread)):
         sentences.append("**The folder has pictures in a format that is not read.**")
@@ -135,6 +135,9 @@ def _cautions(result: Reassembly) -> list[str]:
         sentences.append("Also in the folder, and not read: {unread}.")
     if first.blank:
         sentences.append("Blank strips, which could go anywhere and were set aside: {n_blank}.")
+    is_unsure_way_up = any(not page.way_up_known for page in result.pages)
+    if is_unsure_way_up and not (pieces.backs or result.bag.upright or result.are_chads):
+        sentences.append("The print does not show which way is up, so a page may be upside down.")
     if first.undecided:
         sentences.append(
             "Cuts between rows that do not settle which face is up below them: {n_undecided}. Read"

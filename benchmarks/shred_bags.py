@@ -156,8 +156,8 @@ def main():
         sets by Paixão and others: S-Marques and S-ISRI-OCR (`github.com/thiagopx/docrec-tifs18`),
         and S-CDIP (`github.com/thiagopx/strips-seg`), which is read from the scanner's own sheets.
         The true joins of S-CDIP are model-labelled. The settings were frozen before its
-        {len(HELD_OUT)} held-out pages were opened, and their first score was 90 of 90. The rules for
-        missing strips and for sorting a bag changed afterwards, with those pages in the bag but
+        {len(HELD_OUT)} held-out pages were opened, and their first score was 90 of 90. The rules
+        for missing strips and for sorting a bag changed afterwards, with those pages in the bag but
         their joins not counted. The settings were chosen on all the other pages, whose
         figures are therefore optimistic. S-Marques comes trimmed straight, so it has no contours.
         The cosine is told which strips belong, and the best of six variants is taken for each page.

@@ -140,7 +140,8 @@
     }
 
     check() {
-      this.complain(...(this.isSound ? [] : [`Give ${this.input.dataset.allowed}.`]));
+      const hint = /^\s*[-+]?\d+,\d+\s*$/.test(this.argument) ? " Write decimals with a point." : "";
+      this.complain(...(this.isSound ? [] : [`Give ${this.input.dataset.allowed}.${hint}`]));
     }
 
     /** Unfold whatever hides the field, and put the cursor in it. */

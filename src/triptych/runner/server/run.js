@@ -294,7 +294,7 @@
       const read = files.filter(({ name }) => name[0] !== "." && hasType(name.toLowerCase()));
       if (!read.length) throw { message: `${folder} itself holds no file that this chapter reads.` };
       const nLeft = nEntries - read.length;
-      const left = nLeft ? ` Left out, as hidden, in a subfolder or of another type: ${nLeft}.` : "";
+      const left = nLeft ? ` Files that this chapter does not read, and so were left out: ${nLeft}.` : "";
       return (await this.send(read, folder)) + left;
     }
 

@@ -194,7 +194,12 @@ def _verdict(result: ScanResult, opening: str) -> str:
 def _meaning(result: ScanResult, parameter: str, claims: dict[str, Any]) -> list[str]:
     """Return what a peak at one size does and does not show, and add the claims for that."""
     if result.scan.transitions.empty:
-        return []
+        curve = result.scan.curve
+        top = int(curve["estimate"].argmax())
+        if not result.features_change or top in (0, len(curve) - 1):
+            return []
+        claims["highest"] = curve["position"][top]
+        return ["The curve is highest near {parameter} = {highest:.3g}, which may be chance."]
     sentences = ["At one size, a peak may be a transition or only a crossover; `sizes` can tell."]
     inverse = _INVERSES.get(plain(parameter))
     if inverse and result.inverse_peak is not None:

@@ -127,8 +127,8 @@ def test_yours_on_coin_tosses_finds_no_transition(rerun, save, axes):
     samples = save("coins.csv", **settings, **{f"s{i}": coins[i] for i in range(4)})
     run = rerun("peaks/yours", samples=samples, methods="Susceptibility")
     assert run.claims["peak_rmse"] is None
-    assert run.answer.startswith("Transitions: none found.")
-    assert "5,760 samples in coins.csv" in run.answer
+    assert re.match("(Transitions|Peaks): none found. The features .*do not change", run.answer)
+    assert re.search("5,760 samples,? in coins.csv", run.answer)
     assert not re.search(OF_THE_EXAMPLE, run.text)
 
 
@@ -138,7 +138,8 @@ def test_yours_on_an_uneven_scan_answers_with_the_interval_that_it_saves(rerun, 
     run = rerun("peaks/yours", saved_in=tmp_path, samples=str(tmp_path / "mine.npz"))
     [found] = pd.read_csv(tmp_path / "transitions.csv").itertuples()
     assert found.low < kaufman_peak(8) < found.high
-    assert run.answer.startswith(f"The transition is at T = {found.position:.3f} (95% interval")
+    shown = re.match(r"The Fisher information peaks at T = (\S+) \(95% interval", run.answer)[1]
+    assert float(shown) == round(found.position, len(shown) - 2)
     curve = pd.read_csv(tmp_path / "estimates.csv")
     assert curve.lambda0[curve.estimate.idxmax()] == pytest.approx(found.position, abs=0.05)
     assert not re.search(OF_THE_EXAMPLE, run.text)

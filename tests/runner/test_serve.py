@@ -395,7 +395,7 @@ def test_a_reader_uploads_a_table_and_a_folder_of_scans(tab, folder, tmp_path):
         with tab.expect_file_chooser() as chooser:
             press(tab, f"Choose {button}")
         chooser.value.set_files(tmp_path / path)
-    expect(tab.locator("rerun-form")).to_contain_text("Uploaded 2 files. Left out")
+    expect(tab.locator("rerun-form")).to_contain_text("and so were left out: 2.")
     dropped = tab.evaluate_handle(
         "() => { const data = new DataTransfer(); data.items.add(new File(['4'], '4.png'));"
         " return data; }"

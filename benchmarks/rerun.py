@@ -21,6 +21,11 @@ from triptych.runner.build import find_browser
 CHAPTERS = ("peaks/metric", "pnn/network", "shreds/matching")
 REPEATS = 3
 TYPING_SECONDS = 4  # between opening a form and pressing Run
+#: Playwright's own waiting either polls too seldom, or needs `eval`, which the server forbids.
+UNTIL_ANSWER = """async () => {
+    while (!document.querySelector("article .admonition")?.checkVisibility())
+        await new Promise((resolve) => setTimeout(resolve, 10));
+}"""
 
 if len(sys.argv) != 2:
     sys.exit(__doc__)
@@ -43,7 +48,7 @@ def by_button(tab, home, chapter):
     start = time.perf_counter()
     tab.keyboard.press("Enter")
     tab.wait_for_url("**/runs/**", wait_until="commit", timeout=300_000)
-    tab.wait_for_function("document.querySelector('article .admonition')?.checkVisibility()")
+    tab.evaluate(UNTIL_ANSWER)
     seconds = time.perf_counter() - start
     tab.goto("about:blank")  # so that typesetting the rest does not slow the next timing
     return seconds

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
 from triptych.peaks.finders.bootstrap import BLOCKS, REPLICATES, draw_block_weights
+from triptych.peaks.finders.measurements import Measurements
 from triptych.peaks.finders.scan import Search
 from triptych.peaks.grid import Floats
 
@@ -43,12 +44,14 @@ def cross_cumulants(
     There, its slope grows as L^(1/ν). Return None if no order sets in at the peak.
     """
     largest = searches[-1]
-    name = _choose_order(searches)
+    orders = [each.data.spins.order_parameters() for each in searches]
+    name = _choose_order(orders, largest.data)
     is_common = np.all([(s.x[0] <= largest.x) & (largest.x <= s.x[-1]) for s in searches], axis=0)
     x = largest.x[is_common]
     if name is None or len(x) < 3:
         return None
-    moments = np.array([_moments(each, name, x, rng) for each in searches]).clip(1e-30)
+    sizes = zip(searches, orders, strict=True)
+    moments = np.array([_moments(each, order[name], x, rng) for each, order in sizes]).clip(1e-30)
     second = moments[..., 0]  # (sizes, replicates, points)
     ratios = moments[..., 1] / second**2
 
@@ -95,24 +98,22 @@ def _extrapolate(earlier: Floats, last: Floats, ratio: float, powers: Floats) ->
     return last + (last - earlier) / (ratio**powers - 1)
 
 
-def _choose_order(searches: Sequence[Search]) -> str | None:
+def _choose_order(orders: list[dict[str, Floats]], largest: Measurements) -> str | None:
     """Return the kind of order that changes most at the largest size, and is strong at its best."""
-    data = searches[-1].data
     orderings = {}
-    for name, squares in data.spins.order_parameters().items():
-        means = data.mean_by_point(squares)
-        is_in_all = all(name in each.data.spins.order_parameters() for each in searches)
+    for name, squares in orders[-1].items():
+        means = largest.mean_by_point(squares)
+        is_in_all = all(name in each for each in orders)
         if is_in_all and means.max() > LEAST_ORDERING * means.min():
             orderings[name] = np.ptp(means)
     best = max(orderings, key=lambda each: orderings[each], default=None)
     # Without order, the mean square is about 1 / spins at every setting.
-    return best if best and orderings[best] > LEAST_ORDERING / data.n_spins else None
+    return best if best and orderings[best] > LEAST_ORDERING / largest.n_spins else None
 
 
-def _moments(size: Search, name: str, x: Floats, rng: np.random.Generator) -> Floats:
+def _moments(size: Search, squares: Floats, x: Floats, rng: np.random.Generator) -> Floats:
     """Return ⟨m²⟩ and ⟨m⁴⟩ at x, shaped (replicates, points, 2)."""
     data = size.data
-    squares = data.spins.order_parameters()[name]
     powers = np.column_stack([squares, squares**2])
     if size.reweighting:
         return size.reweighting.means(powers, x)

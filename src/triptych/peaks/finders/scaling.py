@@ -102,8 +102,8 @@ def compare_sizes(sizes: Sequence[Measurements], *, seed: int = 0) -> Scaling:
     by_size = sorted(sizes, key=lambda data: data.n_spins)
     starts = [prepare(data, seed=int(rng.integers(2**32))) for data in by_size]
     supports = [start.support for start in starts if start.fit]
-    may_reweight = bool(supports) and np.median(supports) >= LEAST_SUPPORT
-    searches = [conclude(start, may_reweight=bool(may_reweight)) for start in starts]
+    may_reweight = bool(supports and np.median(supports) >= LEAST_SUPPORT)
+    searches = [conclude(start, may_reweight=may_reweight) for start in starts]
     dimension = _dimension(by_size)
     sides = np.array([data.n_spins for data in by_size]) ** (1 / dimension)
     peaks = [_follow_peak(each, largest=searches[-1]) for each in searches]

@@ -29,10 +29,11 @@ def state_scan(result: ScanResult, scaling: Scaling | None, inputs: Inputs) -> N
     """State where a scan peaks and, with several sizes, whether that is a transition."""
     parameter = "T" if inputs.is_example else [*inputs.parameter_names, "lambda0"][0]
     scans = scaling.scans if scaling else [result.scan]
+    checks = _check_claims(scans, scaling)
     claims = {
         **_peak_claims(result.scan, EXAMPLE_DRIFT if inputs.is_example else 0),
         **_scaling_claims(scaling),
-        **_check_claims(scans, scaling),
+        **checks,
         "parameter": parameter,
         "exact_peak": Claim(inputs.example_scan.exact_peak if inputs.example_scan else None, 1e-4),
         "n_samples": _count_samples(inputs),
@@ -64,7 +65,7 @@ def state_scan(result: ScanResult, scaling: Scaling | None, inputs: Inputs) -> N
     sentences.append("You gave {n_samples:,} samples, in {samples_name}.")
     state(" ".join(sentences), **claims)
     if notes := _notes(result, scans, inputs):
-        state(" ".join(notes), **_check_claims(scans, scaling), parameter=parameter)
+        state(" ".join(notes), **checks, parameter=parameter)
 
 
 def scan_limits(result: ScanResult, scaling: Scaling | None) -> list[str]:

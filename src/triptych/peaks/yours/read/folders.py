@@ -17,6 +17,7 @@ from triptych.peaks.finders.snapshots import MAX_BITS
 from triptych.peaks.grid import Floats
 from triptych.peaks.yours.read.arrays import array_shapes, read_arrays
 from triptych.peaks.yours.read.columns import PARAMETER, Columns, plain
+from triptych.peaks.yours.read.settings import one_or_many
 from triptych.peaks.yours.read.spins import LIMITS, open_samples, take_spins, wide_arrays
 from triptych.report import listed
 
@@ -141,11 +142,7 @@ def _as_snapshots(part: _Part, shape: Sequence[int] | None) -> NDArray[Any]:
     if shape and spins.size == prod(shape):
         return spins.reshape(1, *shape)
     if not shape and not part.columns and len(set(spins.shape)) == 1:
-        sides = [str(side) for side in spins.shape]
-        raise InputError(
-            f"{part.name} may be one snapshot of {' × '.join(sides)} spins, or {sides[0]} "
-            f"snapshots. Set `shape` to {','.join(sides)} or to {','.join(sides[1:])}."
-        )
+        raise one_or_many(f"{part.name} may be", spins.shape)
     return spins
 
 
@@ -158,6 +155,8 @@ def _parameters_in(names: list[str]) -> list[tuple[str, Floats]]:
         values = np.array([_value(match, is_signed=not is_hyphen) for match in matches])
         if np.ptp(values):
             varying.append((matches[0]["word"], values))
+    if len(varying) == 1:
+        return varying
 
     has_decimals = any((values % 1).any() for _, values in varying)
     settings = []
@@ -165,8 +164,6 @@ def _parameters_in(names: list[str]) -> list[tuple[str, Floats]]:
         may_count = re.fullmatch(_COUNTER, plain(word)) if word else has_decimals
         if (values % 1).any() or not may_count:
             settings.append((word, values))
-    if len(varying) == 1:
-        return varying
     if not settings or len(settings) > 2 or not all(word for word, _ in settings[1:]):
         raise InputError(
             f"it is not clear which number in {names[0]} is the parameter. Name the files as in "

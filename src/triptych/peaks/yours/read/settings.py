@@ -98,12 +98,17 @@ def line_up(
     if not is_a_stack or (shape and prod(shape) == array[0].size):
         return array, parameters
     if not shape and len(set(array.shape[1:])) == 1:
-        sides = [str(side) for side in array.shape[1:]]
-        raise InputError(
-            f"each setting may have one snapshot of {' × '.join(sides)} spins, or {sides[0]} "
-            f"snapshots. Set `shape` to {','.join(sides)} or to {','.join(sides[1:])}."
-        )
+        raise one_or_many("each setting may have", array.shape[1:])
     return array.reshape(-1, *array.shape[2:]), parameters.repeat(array.shape[1], axis=0)
+
+
+def one_or_many(opening: str, shape: tuple[int, ...]) -> InputError:
+    """Return the question for a square array, which may be one lattice or a row for each sample."""
+    sides = [str(side) for side in shape]
+    return InputError(
+        f"{opening} one snapshot of {' × '.join(sides)} spins, or {sides[0]} snapshots. Set "
+        f"`shape` to {','.join(sides)} or to {','.join(sides[1:])}."
+    )
 
 
 def _lists_each_once(settings: Floats) -> bool:
